@@ -1,0 +1,3 @@
+from gitmission.cli import main
+
+main()

@@ -1,0 +1,56 @@
+"""What an agent says when it has finished. All of it is a claim."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from gitmission.model.base import Finding, Listed, Model, Outcome, Prose, Sentence, Severity
+
+_NOTHING = {"", "-", "none", "nothing", "n/a", "no", "false"}
+
+
+def _says_nothing(value: Any) -> bool:
+    return isinstance(value, str) and value.strip().rstrip(".").lower() in _NOTHING
+
+
+def _entries(value: Any) -> Any:
+    return [v for v in value if not _says_nothing(v)] if isinstance(value, list) else value
+
+
+Said = BeforeValidator(_entries)
+
+
+class Claim(Model):
+    command: Prose
+    exit_code: int | None = None
+    observation: Prose = ""
+
+
+class Tests(Model):
+    added: Annotated[list[Prose], Listed] = []
+    coverage: Prose = ""
+
+
+class Issue(Model):
+    severity: Severity
+    description: Sentence
+    suggested_fix: Prose = ""
+
+
+class Ruling(Model):
+    status: Finding
+    evidence: Prose = ""
+
+
+class Handoff(Model):
+    outcome: Outcome
+    summary: Sentence
+    left_undone: Annotated[list[Sentence], Said, Listed] = []
+    verification: Annotated[list[Claim], Listed] = []
+    tests: Tests | None = None
+    issues: Annotated[list[Issue], Said, Listed] = []
+    no_change: Annotated[
+        Prose | None, BeforeValidator(lambda v: None if _says_nothing(v) else v)
+    ] = Field(None, description="The reason, when success needed no change.")
+    assertions: Annotated[dict[Prose, Ruling], BeforeValidator(lambda v: v or {})] = {}
+    cost_usd: float | None = Field(None, ge=0)

@@ -1,0 +1,110 @@
+"""What the deciding process asks of a worktree, and what comes back.
+
+A job holds all that it needs besides git objects, so it can run on another machine.
+"""
+
+from typing import Literal
+
+from gitmission.model.base import Model, Role
+from gitmission.model.handoff import Handoff
+from gitmission.model.record import Ran, Usage
+from gitmission.model.settings import Settings
+
+
+class Resume(Model):
+    """An earlier session of the agent. Agents find a session only in the folder it ran in."""
+
+    session: str
+    worktree: str
+    usage: Usage | None = None
+    """All that the session has spent so far."""
+
+
+class AgentJob(Model):
+    task: str
+    owner: str
+    role: Role
+    agent: str
+    settings: Settings
+    prompt: str
+    mission: str = ""
+    feature: str = ""
+    attempt: int = 1
+    assertions: list[str] = []
+    base: str
+    """The commit against which the work is measured."""
+    start: str
+    """The commit to check out: `base`, with any earlier work merged in."""
+    conflicts: list[str] = []
+    """Files that hold conflict markers in `start`."""
+    branch: str | None = None
+    """Where the work is kept. With none, what the agent changes is thrown away."""
+    correction: str = ""
+    """What to tell the agent, along with the error, if its handoff cannot be read."""
+    files: dict[str, str] = {}
+    """Text to lay beside the handoff, by relative path."""
+    resume: Resume | None = None
+    budget_usd: float | None = None
+
+
+class Fault(Model):
+    """Why an agent could not do its job, as opposed to doing it badly."""
+
+    kind: Literal["limit", "login", "provider", "setup", "timeout", "stopped"]
+    message: str
+    resets: float | None = None
+    """When a usage limit ends, in seconds since the epoch."""
+
+
+class Work(Model):
+    """What an agent left in its worktree."""
+
+    commit: str
+    changes: dict[str, str] = {}
+    """Paths that differ from the job's base: A added, M modified, D deleted, R renamed away."""
+    markers: list[str] = []
+    """Files with conflict markers that the base lacks."""
+    left_out: list[str] = []
+
+
+class AgentResult(Model):
+    task: str
+    agent: str
+    feature: str = ""
+    base: str
+    started: str
+    ended: str
+    work: Work | None = None
+    handoff: Handoff | None = None
+    answer: str = ""
+    """The handoff file as written, where it is no handoff: the planner's plan."""
+    problem: str = ""
+    """Why there is no usable handoff."""
+    fault: Fault | None = None
+    said: str = ""
+    """The agent's last words."""
+    exit_code: int | None = None
+    usage: Usage | None = None
+    session: str | None = None
+    worktree: str = ""
+    bypass: bool = False
+
+
+class CheckJob(Model):
+    task: str
+    owner: str
+    settings: Settings
+    mission: str = ""
+    feature: str = ""
+    commit: str
+    commands: list[str]
+    optional: list[str] = []
+    """Commands whose failure does not end the job."""
+    alone: str | None = None
+    """A commit on which to try the failing command too, to tell a race from a fault."""
+
+
+class CheckResult(Model):
+    ran: list[Ran] = []
+    passes_alone: bool = False
+    fault: Fault | None = None

@@ -1,0 +1,35 @@
+"""Keep other people's text harmless and bounded."""
+
+import re
+
+# Escape sequences, control characters, bidirectional overrides and lone surrogates.
+_CONTROL = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def printable(text: str) -> str:
+    """The text without anything that a terminal would act on."""
+    return _CONTROL.sub("", text)
+
+
+def one_line(text: str, width: int = 200) -> str:
+    line = " ".join(printable(text).split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def clip(text: str, size: int) -> str:
+    """At most about `size` characters: the start, and more of the end, where errors are."""
+    if len(text) <= size:
+        return text
+    head = size // 4
+    return f"{text[:head]}\n[… {len(text) - size} characters left out …]\n{text[head - size :]}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def listing(names: list[str], most: int = 8) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

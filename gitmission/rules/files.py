@@ -1,0 +1,43 @@
+"""Kinds of file that get special care when a feature touches them."""
+
+from functools import cache
+
+from pathspec import GitIgnoreSpec
+
+SETTINGS = (".gitmission.yaml", ".gitmission/")
+# fmt: off
+SECRET = (
+    ".env", ".env.*", "*.env", "!*.example", "!*.sample", "!*.template", "!*.dist",
+    "!example.env", "!sample.env", "credentials.json", "secrets.json", "secrets.yaml",
+    "secrets.yml", "secrets.toml", "client_secret*.json", "service-account*.json",
+    "**/.aws/credentials", ".git-credentials", ".netrc", ".pypirc", ".pgpass",
+    "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.key", "*.p12", "*.pfx", "*.tfstate",
+)
+LITTER = (
+    "__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", "node_modules/", ".DS_Store",
+)
+TESTS = (
+    "test/", "tests/", "__tests__/", "spec/", "test_*", "*_test.*", "*.test.*", "*.spec.*",
+    "*_spec.*", "*Test.*", "*Tests.*",
+)
+# fmt: on
+
+
+@cache
+def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(patterns)
+
+
+def matching(patterns: tuple[str, ...], paths: list[str]) -> list[str]:
+    """The paths that these patterns, in the syntax of .gitignore, take in."""
+    return [path for path in paths if _spec(patterns).match_file(path)]
+
+
+def needing_a_look(changes: dict[str, str], protect: list[str]) -> dict[str, list[str]]:
+    """Changes with which a feature could weaken what judges it, by what they are."""
+    deleted = [path for path, change in changes.items() if change == "D"]
+    found = {
+        "changed protected files": matching((*protect, *SETTINGS), list(changes)),
+        "deleted tests": matching(TESTS, deleted),
+    }
+    return {what: paths for what, paths in found.items() if paths}

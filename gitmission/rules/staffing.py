@@ -1,0 +1,31 @@
+"""Which agent gets a job, and what to do when it is out of reach."""
+
+from collections.abc import Mapping
+
+from gitmission.model.base import Role
+from gitmission.model.job import Fault
+from gitmission.model.settings import Settings
+
+FIRST_WAIT = 60.0
+LONGEST_WAIT = 24 * 3600.0
+MOST_REFUSALS = 9
+
+
+def agents_for(role: Role, own: str | None, flag: str | None, settings: Settings) -> list[str]:
+    """The feature's agent, else `--agent`, else the role's in order, else the default."""
+    if named := own or flag:
+        return [named]
+    return settings.roles.get(role) or ([settings.default_agent] if settings.default_agent else [])
+
+
+def first_free(agents: list[str], resting: Mapping[str, float], now: float) -> str | None:
+    return next((agent for agent in agents if resting.get(agent, 0) <= now), None)
+
+
+def rest_until(fault: Fault, refusals: int, now: float) -> float:
+    """When to try an agent again after its nth usage limit in a row. Infinite means give up."""
+    if refusals >= MOST_REFUSALS or (fault.resets or now) > now + LONGEST_WAIT:
+        return float("inf")
+    if fault.resets and fault.resets > now:
+        return fault.resets
+    return now + float((1 if fault.resets else FIRST_WAIT) * 2 ** (refusals - 1))

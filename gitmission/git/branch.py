@@ -1,0 +1,63 @@
+"""The facts about `mission/<id>` that the gate judges."""
+
+from gitmission.git import commits
+from gitmission.git.repo import Repo
+from gitmission.model.mission import Branch, Mission
+from gitmission.model.names import mission_branch
+from gitmission.model.record import Head
+
+_FORMAT = "%H%x01%T%x01%P%x01%(trailers:key=Mission-Feature,valueonly,separator=%x20)"
+
+
+def base_refs(base: str) -> list[str]:
+    """Patterns for the base here and on every remote."""
+    return [f"refs/heads/{base}", f"refs/remotes/*/{base}"]
+
+
+def base_tips(repo: Repo, head: Head) -> list[str]:
+    """The base's own tip comes first."""
+    found = repo.refs(*base_refs(head.base))
+    return [ref.commit for name, ref in found.items() if name.endswith(f"/{head.base}")]
+
+
+def read(
+    repo: Repo, mission: Mission, tip: str | None = None, bases: list[str] | None = None
+) -> Branch | None:
+    """`tip` and `bases` stand in for the mission's branch and its base, to judge any revision."""
+    tip = tip or repo.branch_tip(mission_branch(mission.id))
+    if tip is None:
+        return None
+    bases = base_tips(repo, mission.head) if bases is None else bases
+    span = [tip, "--not", *(bases or [mission.head.start]), "--"]
+    log = repo.run("log", "-z", "--topo-order", "--reverse", f"--format={_FORMAT}", *span)
+    rows = [entry.split("\x01") for entry in log.fields]
+    own = {commit: feature.strip() or None for commit, _, _, feature in rows}
+    for commit, _, parents, feature in rows:
+        if not feature and _is_plain_merge(repo, commit, parents.split()):
+            del own[commit]
+    tree = rows[-1][1] if rows else commits.tree_of(repo, tip)
+    return Branch(tip, tree, own, _lost(repo, mission, tip, own))
+
+
+def _is_plain_merge(repo: Repo, commit: str, parents: list[str]) -> bool:
+    """It holds nothing that its parents do not, so there is nothing in it to review."""
+    if len(parents) != 2:
+        return False
+    merged = repo.run("merge-tree", "--write-tree", *parents, ok=None)
+    return merged.status == 0 and merged.text == commits.tree_of(repo, commit)
+
+
+def _lost(repo: Repo, mission: Mission, tip: str, own: dict[str, str | None]) -> frozenset[str]:
+    named = set(own.values())
+    unseen = {
+        feature.commits[-1]: feature.id
+        for feature in mission.features.values()
+        if feature.status == "done" and feature.commits and feature.commits[-1] not in own
+    }
+    # A rebase keeps the trailer. A reset keeps none, or only that of an earlier landing.
+    earlier = {f.id for f in mission.features.values() if any(c in own for c in f.commits[:-1])}
+    return frozenset(
+        name
+        for commit, name in unseen.items()
+        if (name not in named or name in earlier) and not repo.is_ancestor(commit, tip)
+    )

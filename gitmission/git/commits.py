@@ -1,0 +1,107 @@
+"""Make and merge commits without a worktree, and move refs only from where they are expected."""
+
+from functools import cache
+from typing import NamedTuple
+
+from gitmission.errors import GitFailed
+from gitmission.git.repo import Repo
+
+SIGNING_TIMEOUT = 30
+_STAND_IN = ("git mission", "git-mission@localhost")
+
+
+class Merged(NamedTuple):
+    tree: str
+    """Where there are conflicts, it holds their markers."""
+    conflicts: list[str]
+
+
+class Move(NamedTuple):
+    ref: str
+    new: str | None
+    """None deletes the ref."""
+    old: str | None
+    """None means that it must not exist."""
+
+
+@cache
+def identity(repo: Repo) -> tuple[str, str]:
+    """The user's name and address, or ours where git knows none."""
+    line = repo.run("var", "GIT_COMMITTER_IDENT", ok=None).text
+    name, _, rest = line.partition(" <")
+    return (name, rest.partition(">")[0]) if line else _STAND_IN
+
+
+def author(repo: Repo) -> str:
+    return "{} <{}>".format(*identity(repo))
+
+
+def identity_env(repo: Repo) -> dict[str, str]:
+    """What git needs to commit where the user has set no name."""
+    if identity(repo) != _STAND_IN:
+        return {}
+    fields = zip(("NAME", "EMAIL"), _STAND_IN, strict=True)
+    return {f"GIT_{who}_{k}": v for k, v in fields for who in ("AUTHOR", "COMMITTER")}
+
+
+def commit(repo: Repo, tree: str, parents: list[str], message: str, shared: bool = False) -> str:
+    """A `shared` commit is signed if the user's commits are. Keeping work never waits for a key."""
+    args = [tree, *(word for parent in parents for word in ("-p", parent))]
+    data, env = message.encode(errors="replace"), identity_env(repo)
+    if not (shared and repo.enabled("commit.gpgsign")):
+        return repo.run("commit-tree", *args, stdin=data, env=env).text
+    try:
+        return repo.run(
+            "commit-tree", "-S", *args, stdin=data, env=env, as_user=True, timeout=SIGNING_TIMEOUT
+        ).text
+    except GitFailed as error:
+        raise GitFailed(
+            f"Signing a commit failed (commit.gpgSign is on). No work is lost.\n{error.message}",
+            "Make `git commit -S` work without a prompt, then run the command again.",
+        ) from None
+
+
+def merge(repo: Repo, ours: str, theirs: str) -> Merged:
+    done = repo.run(
+        "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs, ok=(0, 1)
+    )
+    if not done.fields:
+        raise GitFailed(f"git merge-tree failed: {done.error}", "Check the clone with: git fsck")
+    tree, *paths = done.fields
+    unnamed = ["(a renamed folder)"] if done.status else []
+    return Merged(tree, [path for path in paths if path] or unnamed)
+
+
+def tree_of(repo: Repo, commit: str) -> str:
+    return repo("rev-parse", f"{commit}^{{tree}}")
+
+
+def move(repo: Repo, moves: list[Move], why: str) -> None:
+    """All of the moves or none."""
+    lines = [
+        f"delete {ref} {old}" if new is None
+        else f"create {ref} {new}" if old is None
+        else f"update {ref} {new} {old}"
+        for ref, new, old in moves
+    ]  # fmt: skip
+    script = "\n".join(["start", *lines, "commit", ""]).encode()
+    durable = ("-c", "core.fsync=committed,reference")
+    repo(*durable, "update-ref", "-m", f"git mission: {why}", "--stdin", stdin=script)
+
+
+def read_blobs(repo: Repo, names: list[str]) -> list[bytes | None]:
+    """Many files in one call, each named by its id or as `<commit>:<path>`."""
+    if not names:
+        return []
+    data = repo.run("cat-file", "--batch", stdin="".join(f"{n}\n" for n in names).encode()).data
+    blobs: list[bytes | None] = []
+    at = 0
+    for _ in names:
+        end = data.index(b"\n", at)
+        header, at = data[at:end].split(), end + 1
+        if header[-1] == b"missing":
+            blobs.append(None)
+        else:
+            blobs.append(data[at : at + int(header[2])])
+            at += int(header[2]) + 1
+    return blobs

@@ -1,0 +1,113 @@
+"""Worktrees that are made once and lent out again and again.
+
+Agents get `work-N` and checks get `check-N`, so no agent ever enters where a check runs.
+"""
+
+import contextlib
+import hashlib
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+from gitmission.errors import MissionError
+from gitmission.git.repo import Repo
+from gitmission.git.worktree import Tenancy, Worktree
+from gitmission.local import places
+from gitmission.local.locks import Lock
+from gitmission.model.job import Work
+from gitmission.model.names import slug
+
+
+def folder(repo: Repo) -> Path:
+    """This repository's share of `$GIT_MISSION_HOME`."""
+    project = repo.common.parent if repo.common.name.startswith(".") else repo.common
+    key = hashlib.sha256(bytes(repo.common)).hexdigest()[:10]
+    return places.home() / f"{slug(project.name)}-{key}"
+
+
+class Held(MissionError):
+    """A worktree holds work that could not be committed, so it is left as it is."""
+
+
+class Slot:
+    """A place in the pool, whether or not its worktree exists yet."""
+
+    def __init__(self, repo: Repo, path: Path) -> None:
+        self.repo = repo
+        self.path = path
+        self.lock = Lock(self.beside("lock"))
+
+    def beside(self, suffix: str) -> Path:
+        """A file of ours about this worktree, out of its tenant's sight."""
+        return self.path.with_name(f"{self.path.name}.{suffix}")
+
+    def move_in(self, tenancy: Tenancy) -> None:
+        places.replace(self.beside("tenancy"), tenancy.model_dump_json().encode())
+
+    def tenancy(self) -> Tenancy | None:
+        try:
+            return Tenancy.model_validate_json(self.beside("tenancy").read_bytes())
+        except FileNotFoundError:
+            return None
+
+    def move_out(self) -> Work | None:
+        """Keep the tenant's work. Until this succeeds the worktree is lent to nobody else."""
+        tenancy, work = self.tenancy(), None
+        if tenancy and tenancy.branch and (worktree := Worktree.find(self.repo, self.path)):
+            try:
+                work = worktree.keep_work(tenancy)
+            except MissionError as error:
+                raise Held(
+                    f"The work in {self.path} could not be committed, and is kept there.\n"
+                    + error.message,
+                    "Remove the cause there, then run the command again.",
+                ) from None
+        self.beside("tenancy").unlink(missing_ok=True)
+        return work
+
+    def evict(self) -> None:
+        """Clear up after a tenant whose supervisor died. Needs the lock."""
+        if tenancy := self.tenancy():
+            from gitmission.local.processes import end_task
+
+            end_task(tenancy.task)
+            self.move_out()
+
+    def remove(self) -> bool:
+        """Needs the lock. Says whether there was a worktree."""
+        self.evict()
+        if worktree := Worktree.find(self.repo, self.path):
+            worktree.remove()
+        self.beside("built").unlink(missing_ok=True)
+        return worktree is not None
+
+
+@contextlib.contextmanager
+def lease(repo: Repo, kind: str, preferred: str = "") -> Iterator[Slot]:
+    """The first free slot, or the one at the path `preferred` if that is free."""
+    root = folder(repo)
+    first = [Path(preferred)] if Path(preferred).parent == root else []
+    for path in itertools.chain(first, (root / f"{kind}-{n}" for n in itertools.count(1))):
+        slot = Slot(repo, path)
+        if not slot.lock.acquire(wait=False):
+            continue
+        try:
+            try:
+                slot.evict()
+            except Held:
+                continue
+            yield slot
+            return
+        finally:
+            slot.lock.release()
+
+
+def idle_slots(repo: Repo) -> Iterator[Slot]:
+    """Each slot that nobody is using, locked for as long as the caller looks at it."""
+    for lock in sorted(folder(repo).glob("*.lock")):
+        slot = Slot(repo, lock.with_suffix(""))
+        if slot.lock.acquire(wait=False):
+            try:
+                yield slot
+            finally:
+                slot.lock.release()

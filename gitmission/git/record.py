@@ -1,0 +1,211 @@
+"""Read missions from the record branch."""
+
+import json
+from typing import TypedDict
+
+from gitmission.errors import GitFailed, MissionError, Refused
+from gitmission.git import commits
+from gitmission.git.repo import Repo
+from gitmission.local import cache
+from gitmission.model import yamlio
+from gitmission.model.document import MAX_PLAN, M, parse
+from gitmission.model.mission import Mission, model_for
+from gitmission.model.record import FORMAT, Account, Document, Head, account_path
+
+FORMAT_FILE = "format.yaml"
+WORTH_CACHING = 25  # files read from git
+
+
+class Summary(TypedDict):
+    id: str
+    title: str
+    state: str
+    base: str
+    created: str
+    features: int
+    done: int
+    open_items: int
+
+
+class Damaged(MissionError):
+    """A file on the record cannot be read."""
+
+
+class Record:
+    """`ref` reads another copy than the clone's own, such as a fetched one."""
+
+    def __init__(self, repo: Repo, ref: str | None = None) -> None:
+        self.repo = repo
+        self.ref = ref or repo.record_ref
+        self._loaded: dict[str, tuple[str, Mission]] = {}
+        self._understood: str | None = None
+
+    def tip(self) -> str | None:
+        if not self.ref.startswith("refs/"):
+            return self.repo.commit_of(self.ref)
+        found = self.repo.refs(self.ref).get(self.ref)
+        return found.commit if found else None
+
+    def folders(self, tip: str | None) -> dict[str, str]:
+        """Each mission's id and tree."""
+        if tip is None:
+            return {}
+        self.require_known_format(tip)
+        entries = (
+            e.split(None, 3) for e in self.repo.run("ls-tree", "-z", "--full-tree", tip).fields
+        )
+        return {name: tree for _, kind, tree, name in entries if kind == "tree"}
+
+    def require_known_format(self, tip: str) -> None:
+        if tip == self._understood:
+            return
+        (data,) = commits.read_blobs(self.repo, [f"{tip}:{FORMAT_FILE}"])
+        try:
+            version = int(yamlio.load(data or b"")["version"])
+        except (yamlio.YamlProblem, LookupError, TypeError, ValueError):
+            raise Refused(
+                f"The branch {self.ref} has no readable {FORMAT_FILE}, so it is not our record.",
+                "If it is yours, give the record another name: git config mission.branch NAME",
+            ) from None
+        if version > FORMAT:
+            raise Refused(
+                f"The record has format {version}, and this git mission reads up to {FORMAT}.",
+                "Upgrade git mission, then run the command again.",
+            )
+        self._understood = tip
+
+    def summaries(self) -> list[Summary]:
+        """Every mission, oldest first. One that cannot be read has the state `damaged`."""
+        tip = self.tip()
+        known = json.loads(cache.read(self.repo.local, "summaries") or "{}")
+        found: dict[str, Summary] = {
+            f"{name} {tree}": known.get(f"{name} {tree}") or self._summary(name, tip)
+            for name, tree in self.folders(tip).items()
+        }
+        if found.keys() != known.keys():
+            cache.write(self.repo.local, "summaries", json.dumps(found).encode())
+        return sorted(found.values(), key=lambda summary: summary["created"])
+
+    def _summary(self, name: str, tip: str | None) -> Summary:
+        try:
+            mission = self.load(name, tip)
+        except Damaged:
+            return Summary(
+                id=name,
+                title="",
+                state="damaged",
+                base="",
+                created="",
+                features=0,
+                done=0,
+                open_items=0,
+            )
+        head = mission.head
+        built = [f for f in mission.features.values() if f.builds and f.status != "cancelled"]
+        return Summary(
+            id=name,
+            title=head.title,
+            state=head.state,
+            base=head.base,
+            created=head.created.at,
+            features=len(built),
+            done=sum(feature.status == "done" for feature in built),
+            open_items=len(mission.open_items()),
+        )
+
+    def load(self, name: str, tip: str | None = None) -> Mission:
+        """Only the files that changed since this mission was last read are parsed."""
+        tip = tip or self.tip()
+        if tip is None:
+            raise Refused(f"The branch {self.ref} is gone.", "Find it again: git reflog --all")
+        since, earlier = self._loaded.get(name) or self._from_cache(name)
+        if earlier and since == tip:
+            mission = earlier
+        else:
+            self.require_known_format(tip)
+            blobs = self._changed(name, since, tip) if earlier else None
+            if blobs is None:
+                earlier, blobs = None, self._listed(name, tip)
+            mission = self._apply(name, tip, earlier, blobs)
+            if len(blobs) >= WORTH_CACHING:
+                data = mission.model_dump_json(exclude_unset=True)
+                cache.write(self.repo.local, f"mission-{name}", f"{tip}\n{data}".encode())
+        self.remember(tip, mission)
+        return mission
+
+    def remember(self, tip: str, mission: Mission) -> None:
+        self._loaded[mission.id] = (tip, mission)
+        self._understood = tip
+
+    def _from_cache(self, name: str) -> tuple[str, Mission | None]:
+        tip, _, data = (cache.read(self.repo.local, f"mission-{name}") or b"").partition(b"\n")
+        return tip.decode(), Mission.model_validate_json(data) if data else None
+
+    def _listed(self, name: str, tip: str) -> dict[str, str | None]:
+        entries = self.repo.run(
+            "ls-tree", "-r", "-z", "--full-tree", f"{tip}:{name}", ok=None
+        ).fields
+        return {path: blob for _, _, blob, path in (e.split(None, 3) for e in entries)}
+
+    def _changed(self, name: str, since: str, tip: str) -> dict[str, str | None] | None:
+        try:
+            fields = self.repo.run(
+                "diff-tree", "-r", "-z", f"{since}:{name}", f"{tip}:{name}"
+            ).fields
+        except GitFailed:
+            return None  # the earlier commit is gone
+        pairs = zip((f.split() for f in fields[::2]), fields[1::2], strict=True)
+        return {path: None if change == "D" else blob for (*_, blob, change), path in pairs}
+
+    def _apply(
+        self, name: str, tip: str, earlier: Mission | None, blobs: dict[str, str | None]
+    ) -> Mission:
+        wanted = [(p, blob, model) for p, blob in blobs.items() if blob and (model := model_for(p))]
+        contents = commits.read_blobs(self.repo, [blob for _, blob, _ in wanted])
+        documents: list[Document] = []
+        for (path, _, model), data in zip(wanted, contents, strict=True):
+            document: Document = self._parse(model, data, tip, f"{name}/{path}")
+            if document.path != path or (isinstance(document, Head) and document.id != name):
+                raise self._damaged(tip, f"{name}/{path}", "its id is not the one in its path")
+            documents.append(document)
+        head = next(
+            (d for d in documents if isinstance(d, Head)), earlier.head if earlier else None
+        )
+        if head is None or blobs.get(head.path, "") is None:
+            raise self._damaged(tip, f"{name}/mission.yaml", "the file is missing")
+        removed = [path for path, blob in blobs.items() if blob is None]
+        mission = (earlier or Mission(head=head)).after(documents, removed)
+        if not mission.features:
+            raise self._damaged(tip, f"{name}/features", "there are no features")
+        return mission
+
+    def _parse(self, model: type[M], data: bytes | None, tip: str, path: str) -> M:
+        try:
+            return parse(model, data or b"", path, "", limit=4 * MAX_PLAN)
+        except MissionError as error:
+            raise self._damaged(tip, path, error.message) from None
+
+    def _damaged(self, tip: str, path: str, cause: str) -> Damaged:
+        last = self.repo("log", "-1", "--format=%h", tip, "--", path) or tip[:8]
+        return Damaged(
+            f"The record's file {path} is damaged: {cause}",
+            f"Commit {last} changed it last. See it as it was before: git show {last}~:{path}",
+        )
+
+    def files(self, name: str, folder: str) -> list[str]:
+        """The paths below one of a mission's folders, such as `artifacts`."""
+        tip = self.tip()
+        return list(self._listed(f"{name}/{folder}", tip)) if tip else []
+
+    def read(self, name: str, paths: list[str]) -> list[bytes | None]:
+        tip = self._loaded[name][0] if name in self._loaded else self.tip()
+        return commits.read_blobs(self.repo, [f"{tip}:{name}/{path}" for path in paths])
+
+    def accounts(self, name: str, attempts: list[tuple[str, str]]) -> list[Account]:
+        """The handoff files of these attempts, each given as its feature and its task."""
+        paths = [account_path(feature, task) for feature, task in attempts]
+        return [
+            self._parse(Account, data, self.ref, f"{name}/{path}")
+            for path, data in zip(paths, self.read(name, paths), strict=True)
+            if data
+        ]

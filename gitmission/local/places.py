@@ -1,0 +1,43 @@
+"""Folders and files outside any repository."""
+
+import os
+from pathlib import Path
+
+
+def home() -> Path:
+    """Where worktrees live."""
+    if chosen := os.environ.get("GIT_MISSION_HOME"):
+        return Path(chosen).expanduser().resolve()
+    import platformdirs
+
+    return platformdirs.user_state_path("gitmission").resolve()
+
+
+def config_home() -> Path:
+    from platformdirs.unix import Unix
+
+    return Unix().user_config_path
+
+
+def shipped(name: str) -> Path:
+    """`hooks` or `templates`: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def private(folder: Path) -> Path:
+    """The folder, made if need be so that only its owner can enter."""
+    if not folder.is_dir():
+        private(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def replace(path: Path, data: bytes) -> None:
+    """Write the file so that a reader sees all of the old or all of the new."""
+    partial = private(path.parent) / f".{os.urandom(6).hex()}.partial"
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

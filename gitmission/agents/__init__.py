@@ -1,0 +1,1 @@
+"""One adapter a file, and the supervision of an agent while it runs."""

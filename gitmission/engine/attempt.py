@@ -1,0 +1,159 @@
+"""One agent job, from a commit and a prompt to a commit, a handoff and usage."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+from gitmission.agents import registry, session
+from gitmission.agents.protocol import Launch
+from gitmission.agents.session import Transcript
+from gitmission.engine import site
+from gitmission.engine.checks import setup_fault
+from gitmission.engine.site import Line, Site, Stopped
+from gitmission.errors import BadInput
+from gitmission.git.repo import Repo
+from gitmission.git.worktree import EXCHANGE, Tenancy
+from gitmission.local.processes import Program
+from gitmission.local.settings import read_input
+from gitmission.model.document import MAX_HANDOFF, MAX_PLAN, parse
+from gitmission.model.handoff import Handoff
+from gitmission.model.job import AgentJob, AgentResult, Fault, Resume
+from gitmission.model.names import now
+from gitmission.model.record import Usage
+from gitmission.model.settings import AgentSettings
+
+HANDOFF = "handoff.yaml"
+
+
+def run_attempt(repo: Repo, job: AgentJob, line: Line) -> AgentResult:
+    fields: dict[str, Any] = {"started": now()}
+    with site.opened(repo, job, line) as place:
+        try:
+            fields |= _Attempt(repo, job, place).run()
+        except Stopped:
+            fields["fault"] = Fault(kind="stopped", message="stopped")
+        work = place.slot.move_out()
+    return AgentResult(
+        task=job.task,
+        agent=job.agent,
+        feature=job.feature,
+        base=job.base,
+        ended=now(),
+        work=work,
+        worktree=str(place.path),
+        **fields,
+    )
+
+
+def tenancy_of(job: AgentJob) -> Tenancy:
+    return Tenancy(
+        task=job.task, base=job.base, start=job.start, branch=job.branch, conflicts=job.conflicts
+    )
+
+
+def read_handoff(data: bytes, source: str = HANDOFF) -> Handoff:
+    return parse(Handoff, data, source, "Correct the handoff, then try again.", MAX_HANDOFF)
+
+
+class _Attempt:
+    def __init__(self, repo: Repo, job: AgentJob, place: Site) -> None:
+        self.job = job
+        self.place = place
+        self.folder = place.path / EXCHANGE
+        self.file = self.folder / HANDOFF
+        self.own = _anchored(job.settings.agents.get(job.agent, AgentSettings()), repo.top)
+        self.spent: list[Usage | None] = []
+
+    def run(self) -> dict[str, Any]:
+        job, prompt = self.job, self.job.prompt
+        if broken := self.place.prepare(tenancy_of(job)):
+            if job.start == job.base and not job.conflicts:
+                return {"fault": setup_fault(broken)}
+            prompt += f"\nWith the work that is in this worktree, {setup_fault(broken).message}\n"
+        self._lay_files()
+        resume = job.resume if job.resume and job.resume.worktree == str(self.place.path) else None
+        heard = self._converse(prompt, resume)
+        if resume and heard.never_began:  # the agent no longer has that session
+            heard, resume = self._converse(prompt, None), None
+        answer = self._answer()
+        # With no session to go on in, asking again for a missing file would be a whole new attempt.
+        slipped = answer.get("problem") and (heard.session or self.file.exists())
+        if slipped and job.correction and not heard.fault:
+            usage = Usage.total([resume.usage if resume else None, *self.spent])
+            again = (
+                Resume(session=heard.session, worktree="", usage=usage) if heard.session else None
+            )
+            said = heard.said
+            heard = self._converse(f"{job.correction}\n{answer['problem']}\n", again)
+            heard.words.appendleft(said)
+            answer = self._answer()
+        return self._report(heard, answer)
+
+    def _report(self, heard: Transcript, answer: dict[str, Any]) -> dict[str, Any]:
+        handoff: Handoff | None = answer.get("handoff")
+        usage = Usage.total(self.spent)
+        if handoff and usage.cost_usd is None:
+            usage = usage.but(cost_usd=handoff.cost_usd)
+        fault = heard.fault
+        if (handoff or answer.get("answer")) and fault and fault.kind != "stopped":
+            fault = None  # it had finished; the checks decide what the work is worth
+        if "problem" in answer:
+            status = f" (exit status {heard.exit_code})" if heard.exit_code else ""
+            last = f"\nIts last words: {heard.said}" if heard.said else ""
+            answer["problem"] = fault.message if fault else f"{answer['problem']}{status}{last}"
+        return answer | {
+            "fault": fault,
+            "said": heard.said,
+            "exit_code": heard.exit_code,
+            "usage": None if usage == Usage() else usage,
+            "session": heard.session,
+            "bypass": self.own.bypass,
+        }
+
+    def _lay_files(self) -> None:
+        for name, text in {".gitignore": "*\n", **self.job.files}.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_text(text, "utf-8", "surrogateescape")
+
+    def _converse(self, prompt: str, resume: Resume | None) -> Transcript:
+        job, place = self.job, self.place
+        if job.role != "task":
+            prompt += f"\nHere, $GIT_MISSION_HANDOFF is {self.file}\n"
+        stdin = place.slot.beside("prompt")
+        stdin.write_text(prompt, "utf-8", "replace")
+        env = place.env | {
+            "GIT_MISSION_FEATURE": job.feature,
+            "GIT_MISSION_ROLE": job.role,
+            "GIT_MISSION_ATTEMPT": str(job.attempt),
+            "GIT_MISSION_ASSERTIONS": " ".join(job.assertions),
+            "GIT_MISSION_HANDOFF": str(self.file),
+        }
+        heard = session.run(
+            registry.adapter(job.agent, job.settings),
+            Launch(place.path, self.own, self.folder, resume, job.budget_usd),
+            Program(place.wrap, place.path, env, stdin),
+            job.settings.limits,
+            place.line.listen,
+            place.line.stopped,
+        )
+        self.spent.append(heard.usage)
+        return heard
+
+    def _answer(self) -> dict[str, Any]:
+        """The handoff comes from its file alone: nothing that an agent prints is a result."""
+        if not self.file.is_file():
+            return {"problem": "the agent wrote no handoff"}
+        try:
+            if self.job.role == "planner":
+                return {"answer": read_input(self.file, "", MAX_PLAN).decode(errors="replace")}
+            return {"handoff": read_handoff(read_input(self.file, "", MAX_HANDOFF))}
+        except BadInput as error:
+            return {"problem": f"the handoff cannot be read:\n{error.message}"}
+
+
+def _anchored(own: AgentSettings, checkout: Path) -> AgentSettings:
+    """`./my-agent` is the one in the user's checkout, which no agent can have changed."""
+    first = (own.command or "").partition(" ")[0]
+    if own.command and first.startswith(("./", "../")) and (checkout / first).is_file():
+        return own.model_copy(update={"command": f"{shlex.quote(str(checkout))}/{own.command}"})
+    return own

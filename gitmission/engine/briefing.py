@@ -1,0 +1,129 @@
+"""Turn a feature into a job: the commit that its agent starts from, and all that it is told."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from gitmission.engine.prompts import Prompts
+from gitmission.git import commits
+from gitmission.git.record import Record
+from gitmission.git.repo import Repo
+from gitmission.model.mission import Mission
+from gitmission.model.names import work_branch
+from gitmission.model.record import Account, Feature
+from gitmission.model.text import clip
+from gitmission.rules import context
+from gitmission.rules.validation import Assignment
+
+MAX_DIFF = 60_000
+
+
+@dataclass(frozen=True)
+class Briefer:
+    """Each method returns fields of an `AgentJob`."""
+
+    repo: Repo
+    record: Record
+    prompts: Prompts
+
+    def worker(self, mission: Mission, feature: Feature, tip: str) -> dict[str, Any]:
+        branch = work_branch(mission.id, feature.id)
+        base, conflicts = self._merged(tip, feature.merges)
+        start, earlier = base, self.repo.branch_tip(branch)
+        if earlier:
+            start, more = self._merged(earlier, tip)
+            conflicts = sorted({*conflicts, *more})
+        told = self._told(
+            "worker",
+            mission,
+            feature,
+            assertions=[a for a in mission.head.assertions if a.id in feature.fulfills],
+            builds_on=context.builds_on(mission, feature),
+            findings=[item for item in mission.open_items() if item.fix == feature.id],
+            earlier_work=bool(earlier),
+            conflicts=conflicts,
+            rivals=self._rivals(mission, earlier, tip, conflicts or feature.contested),
+        )
+        return told | {"base": base, "start": start, "branch": branch, "conflicts": conflicts}
+
+    def validator(self, mission: Mission, feature: Feature, given: Assignment) -> dict[str, Any]:
+        built = context.under_review(mission, given.subjects)
+        attempts = [(f.id, f.attempts[-1].task) for f in built[: context.MOST] if f.attempts]
+        shas = [subject for subject in given.subjects if subject not in mission.features]
+        told = self._told(
+            feature.kind,
+            mission,
+            feature,
+            assertions=given.assertions,
+            built=built,
+            claims={a.feature: a.handoff for a in self.record.accounts(mission.id, attempts)},
+            commits=shas,
+            diff=self._diff(shas) if feature.kind == "scrutiny" else "",
+            findings=context.earlier_findings(mission, feature),
+            planned=context.still_planned(mission),
+        )
+        told["files"] |= {
+            "commits.txt": "".join(f"{sha}\n" for sha in shas),
+            "features.md": "".join(f"## {f.id}\n{f.description}\n\n{f.summary}\n\n" for f in built),
+        }
+        ids = [assertion.id for assertion in given.assertions]
+        return told | {"base": given.commit, "start": given.commit, "assertions": ids}
+
+    def artifacts(self, mission: Mission) -> dict[str, str]:
+        paths = [f"artifacts/{name}" for name in self.record.files(mission.id, "artifacts")]
+        contents = self.record.read(mission.id, paths)
+        return {
+            path: data.decode(errors="surrogateescape")
+            for path, data in zip(paths, contents, strict=True)
+            if data is not None
+        }
+
+    def _told(self, role: str, mission: Mission, feature: Feature, **values: Any) -> dict[str, Any]:
+        files = self.artifacts(mission)
+        values |= {
+            "role": role,
+            "mission": mission.head,
+            "feature": feature,
+            "artifacts": list(files),
+            "lessons": context.lessons(mission, feature),
+            "setback": self._last_setback(mission, feature),
+            "most": context.MOST,
+        }
+        return {
+            "role": role,
+            "prompt": self.prompts.render(role, **values),
+            "correction": self.prompts.render("correction", **values),
+            "files": files,
+        }
+
+    def _last_setback(self, mission: Mission, feature: Feature) -> Account | None:
+        ended = [a for a in feature.attempts if a.result not in ("stopped", "unavailable")]
+        if not ended or ended[-1].result not in ("failed", "raced"):
+            return None
+        return next(iter(self.record.accounts(mission.id, [(feature.id, ended[-1].task)])), None)
+
+    def _merged(self, ours: str, theirs: str | None) -> tuple[str, list[str]]:
+        """A commit with both, conflict markers and all: an agent needs no merge in progress."""
+        if theirs is None or self.repo.is_ancestor(theirs, ours):
+            return ours, []
+        if self.repo.is_ancestor(ours, theirs):
+            return theirs, []
+        merged = commits.merge(self.repo, ours, theirs)
+        message = f"Bring in {theirs[:8]}\n"
+        return commits.commit(self.repo, merged.tree, [ours, theirs], message), merged.conflicts
+
+    def _rivals(
+        self, mission: Mission, earlier: str | None, tip: str, paths: list[str]
+    ) -> list[Feature]:
+        """The features that landed since its earlier work; where files clash, those on them."""
+        if not (earlier and paths):
+            return []
+        clashing = [path for path in paths if not path.startswith("`")]
+        landed = self.repo("rev-list", "--first-parent", f"{earlier}..{tip}", "--", *clashing)
+        return context.under_review(mission, landed.split())
+
+    def _diff(self, shas: list[str]) -> str:
+        if not shas:
+            return ""
+        asked = ("--remerge-diff", "--no-ext-diff", "--no-textconv", "--format=commit %H %s")
+        shown = self.repo.run("show", *asked, "--stat", "-p", *shas[: context.MOST], "--")
+        return clip(shown.data.decode(errors="replace"), MAX_DIFF)

@@ -1,0 +1,169 @@
+"""Keep the agents busy: start what is ready, and take in what comes back."""
+
+import math
+import threading
+import time
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from gitmission.engine.journal import run_as_task
+from gitmission.engine.merge_queue import MergeQueue
+from gitmission.engine.run import Run
+from gitmission.engine.staff import Staff
+from gitmission.errors import MissionError
+from gitmission.git.worktree import kept_folder
+from gitmission.local.inbox import Delivery
+from gitmission.model.job import AgentJob, AgentResult, Resume
+from gitmission.model.mission import Event, Mission
+from gitmission.model.names import new_id, now
+from gitmission.model.record import Feature, Usage
+from gitmission.model.status import Activity
+from gitmission.model.text import listing
+from gitmission.rules import attempts, schedule, validation, verdicts
+from gitmission.rules.validation import Assignment
+
+if TYPE_CHECKING:
+    from gitmission.engine.briefing import Briefer
+
+
+@dataclass
+class Running:
+    task: str
+    agent: str
+    asked: str
+    given: Assignment | None
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
+class Crew:
+    def __init__(self, run: Run, queue: MergeQueue) -> None:
+        self.run = run
+        self.queue = queue
+        self.staff = Staff(run)
+        self.running: dict[str, Running] = {}
+        self.chains = schedule.chain_lengths(run.mission)
+        self.wake_at = math.inf
+        """When an agent that something ready waits for comes back from a usage limit."""
+
+    @property
+    def busy(self) -> set[str]:
+        return self.running.keys() | self.queue.deliveries.keys()
+
+    @cached_property
+    def briefer(self) -> "Briefer":
+        from gitmission.engine.briefing import Briefer
+        from gitmission.engine.prompts import Prompts
+
+        return Briefer(self.run.repo, self.run.record, Prompts(self.run.repo.top))
+
+    def stop_outdated(self) -> None:
+        for name, running in self.running.items():
+            if not attempts.still_wanted(self.run.mission, name, running.asked):
+                running.stop.set()
+
+    def tick(self) -> None:
+        run, self.wake_at = self.run, math.inf
+        if len(self.running) >= run.options.jobs or not run.may_start:
+            return
+        in_play = self.queue.files_in_play()
+        for feature in schedule.ready(run.mission, self.busy, self.chains):
+            if len(self.running) >= run.options.jobs or not self.staff.within_budget():
+                break
+            if not in_play.isdisjoint(feature.contested):
+                continue
+            if agent := self.staff.pick(feature):
+                self._start(feature, agent)
+            else:
+                self.wake_at = min(self.wake_at, self.staff.back_at(feature))
+
+    def _start(self, feature: Feature, agent: str) -> None:
+        run, mission, tip, briefer = self.run, self.run.mission, self.run.branch.tip, self.briefer
+        given = None if feature.builds else validation.assignment(mission, run.branch, feature)
+        running = Running(new_id("t"), agent, attempts.asked(mission, feature), given)
+        activity = Activity(
+            phase="working", task=running.task, agent=agent, since=time.time(), action=""
+        )
+        self.running[feature.id], run.activity[feature.id] = running, activity
+        names = {"mission": mission.id, "feature": feature.id}
+        role = "worker" if feature.builds else feature.kind
+        run.tasks.start(running.task, role, agent, run.options.task, **names)
+        number, budget = attempts.number(feature), self.staff.budget_left()
+        run.note(f"{feature.id} started: {agent}, attempt {number}")
+
+        def listen(event: dict[str, Any]) -> None:
+            if event["type"] == "usage":
+                activity["cost_usd"] = event["usage"]["cost_usd"]
+            elif event["type"] in ("action", "text", "output") and event["text"].strip():
+                activity["action"] = event["text"][-2000:]
+
+        def stopped() -> bool:
+            return running.stop.is_set() or run.stop.is_set()
+
+        def work() -> AgentResult:
+            told = (
+                briefer.validator(mission, feature, given)
+                if given
+                else briefer.worker(mission, feature, tip)
+            )
+            job = AgentJob(
+                task=running.task,
+                owner=run.options.task,
+                agent=agent,
+                settings=run.settings,
+                attempt=number,
+                resume=self._resume(feature, agent),
+                budget_usd=budget,
+                **names,
+                **told,
+            )
+            result = run_as_task(run.tasks, run.executor, job, listen, stopped)
+            if feature.builds and not attempts.interrupted(result):
+                self.queue.inbox.put(Delivery(result=result, asked=running.asked))
+            return result
+
+        run.spawn(work, partial(self._ended, running))
+
+    def _resume(self, feature: Feature, agent: str) -> Resume | None:
+        """A worker goes on in its last session. A validator always starts fresh."""
+        last = next((a for a in reversed(feature.attempts) if a.session), None)
+        if not (feature.builds and last and last.session and last.agent == agent):
+            return None
+        task = self.run.tasks.stored(last.task).get(last.task)
+        usage = Usage.total([a.usage for a in feature.attempts if a.session == last.session])
+        place = task.get("worktree") if task else None
+        return Resume(session=last.session, worktree=place, usage=usage) if place else None
+
+    def _ended(self, running: Running, result: AgentResult) -> None:
+        run, name = self.run, result.feature
+        del self.running[name], run.activity[name]
+        self.staff.heard_from(result)
+        if result.work and result.work.left_out:
+            kept = kept_folder(run.repo, result.task)
+            run.note(
+                f"{name} left secret files, which stay in {kept}: {listing(result.work.left_out)}"
+            )
+        if attempts.interrupted(result):
+            self._interrupted(result)
+        elif running.given:
+            run.write(partial(self._judge, running, result))
+        else:
+            self.queue.offer(Delivery(result=result, asked=running.asked))
+
+    def _judge(self, running: Running, result: AgentResult, mission: Mission) -> Event | None:
+        if not (running.given and attempts.still_wanted(mission, result.feature, running.asked)):
+            return attempts.interrupt(mission, result, attempts.OUTDATED, self.run.settings, now())
+        return verdicts.judge(mission, result, running.given, self.run.settings, now())
+
+    def _interrupted(self, result: AgentResult) -> None:
+        assert result.fault
+        run, why = self.run, result.fault.message
+        killed = run.tasks.stop_file(result.task).exists()
+        if killed:
+            why = "its task was killed"
+        elif result.fault.kind == "stopped" and result.work and result.work.changes:
+            why += "; its work so far is kept"
+        run.write(lambda m: attempts.interrupt(m, result, why, run.settings, now(), hold=killed))
+        if result.fault.kind == "setup":
+            hint = f"Correct the settings, then go on with: git mission run {run.mission.id}"
+            run.trouble = run.trouble or MissionError(f"{result.feature}: {why}", hint)

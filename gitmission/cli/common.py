@@ -1,0 +1,57 @@
+"""What the commands share: options, the project, and the way that results are shown."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from gitmission.ops.project import Project
+from gitmission.views import terminal
+from gitmission.views.terminal import Line
+
+T = TypeVar("T")
+
+
+def _no_colour(_: click.Context, __: click.Parameter, asked: bool) -> None:
+    terminal.colour = terminal.colour and not asked
+
+
+no_color_option = click.option(
+    "--no-color", is_flag=True, expose_value=False, callback=_no_colour, help="Use no colours."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+mission_argument = click.argument("mission", required=False)
+feature_argument = click.argument("feature")
+items_argument = click.argument("items", nargs=-1, required=True)
+
+
+def note(text: str) -> None:
+    terminal.write([text], err=True)
+
+
+def project() -> Project:
+    return Project(note=note)
+
+
+def emit(result: T, as_json: bool, view: Callable[[T], Iterable[Line]]) -> None:
+    if as_json:
+        click.echo(json.dumps(result, indent=2 if sys.stdout.isatty() else None))
+    else:
+        terminal.write(view(result))
+
+
+def interactive() -> bool:
+    """Whether a person is there to answer a question."""
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def read_file(name: str, limit: int) -> tuple[bytes, str]:
+    """A file, or stdin for `-`, with the name by which errors call it. Reads `limit` + 1 bytes."""
+    from gitmission.local.settings import read_input
+
+    if name == "-":
+        return sys.stdin.buffer.read(limit + 1), "<stdin>"
+    return read_input(Path(name), "Check the path, then run the command again.", limit), name

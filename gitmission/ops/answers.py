@@ -1,0 +1,40 @@
+"""Answers to read commands, kept for as long as the refs that they came from stand still."""
+
+import json
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+from gitmission.local import cache
+from gitmission.model.names import mission_branch
+from gitmission.ops.project import Project
+
+T = TypeVar("T")
+
+
+def remembered(project: Project, question: str, answer: Callable[[], T]) -> T:
+    """`answer` gives plain data, and depends only on the record, the missions and their bases."""
+    repo, name = project.repo, f"answer-{question.encode().hex()[:200]}"
+    if data := cache.read(repo.local, name):
+        asked, patterns, seen, kept = json.loads(data)
+        if (asked, patterns[0]) == (question, repo.record_ref) and _tips(project, patterns) == seen:
+            return cast(T, kept)
+    record = _tips(project, [repo.record_ref])
+    patterns = _refs_in_play(project)
+    seen, fresh = _tips(project, patterns), answer()
+    if record and record.items() <= seen.items() and seen == _tips(project, patterns):
+        cache.write(repo.local, name, json.dumps([question, patterns, seen, fresh]).encode())
+    return fresh
+
+
+def _tips(project: Project, patterns: list[str]) -> dict[str, str]:
+    return {name: ref.commit for name, ref in project.repo.refs(*patterns).items()}
+
+
+def _refs_in_play(project: Project) -> list[str]:
+    from gitmission.git.branch import base_refs
+    from gitmission.ops.find import unmerged
+
+    patterns = [project.repo.record_ref]
+    for summary in unmerged(project.record.summaries()):
+        patterns += [f"refs/heads/{mission_branch(summary['id'])}", *base_refs(summary["base"])]
+    return list(dict.fromkeys(patterns))

@@ -1,0 +1,36 @@
+"""An agent cannot mark its own work: tell when a command comes from inside a mission."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Mapping
+
+from gitmission.errors import Refused
+from gitmission.git import pool
+from gitmission.git.repo import Repo
+from gitmission.local import runs
+
+
+def refuse_mission_agents(repo: Repo) -> None:
+    in_pool = repo.top.parent == pool.folder(repo) and repo.top.name.startswith(("work-", "check-"))
+    if in_pool or any(_is_marked(repo, env) for env in _environments(repo)):
+        raise Refused(
+            "This command changes the record, which a mission's own agents and checks may not do.",
+            "Report in the file that $GIT_MISSION_HANDOFF names. `git mission status` still works.",
+        )
+
+
+def _is_marked(repo: Repo, env: Mapping[str, str]) -> bool:
+    """Another repository's record, such as one that a test makes, is not the agent's own."""
+    inside = env.get("GIT_MISSION_ROLE") or env.get("GIT_MISSION_TASK")
+    return bool(inside) and env.get("GIT_MISSION_REPO", str(repo.common)) == str(repo.common)
+
+
+def _environments(repo: Repo) -> Iterator[Mapping[str, str]]:
+    """Our own, then our ancestors', since an agent can unset a variable."""
+    yield os.environ
+    if runs.any_running(repo.local):
+        import psutil
+
+        for parent in psutil.Process().parents():
+            with contextlib.suppress(psutil.Error):
+                yield parent.environ()

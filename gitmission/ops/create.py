@@ -1,0 +1,89 @@
+"""`create`: check a plan and record it as a mission."""
+
+from gitmission.errors import BadInput, Refused
+from gitmission.git.commits import Move
+from gitmission.local import marks
+from gitmission.model.document import nearest, parse
+from gitmission.model.names import mission_branch
+from gitmission.model.plan import Plan
+from gitmission.model.record import Head
+from gitmission.model.status import Status
+from gitmission.ops.project import Project
+from gitmission.ops.status import status
+from gitmission.rules import plan as plans
+
+
+def read_plan(data: bytes, source: str = "plan") -> Plan:
+    """The plan in a file's bytes. What is wrong with it is named by `source`, line and cause."""
+    hint = "Nothing was written. Correct the plan, then run the command again."
+    return parse(Plan, data, source, hint, check=plans.problems)
+
+
+def create(project: Project, plan: Plan) -> Status:
+    """Record the plan and start its branch from the base. No agent runs yet."""
+    if found := plans.problems(plan):
+        raise BadInput("\n".join(cause for _, cause in found), "Correct the plan and try again.")
+    settings, (base, start) = project.settings, choose_base(project, plan.base)
+    event = plans.creation(plan, settings, base, start, project.signature())
+    head = event.documents[0]
+    assert isinstance(head, Head)
+    commands = plans.commands(head.checks, plan.features, head.assertions)
+    require_no_secret(project, commands)
+    _require_free_names(project, head.id)
+    move = Move(f"refs/heads/{mission_branch(head.id)}", start, None)
+    project.writer.create(head, event, [move])
+    marks.approved(project.repo.local, head.id).add(commands)
+    if not set(head.validators) <= set(
+        settings.validators if plan.validators is None else plan.validators
+    ):
+        project.note(
+            f"validators: {', '.join(head.validators)}, as the assertions or settings need"
+        )
+    return status(project, head.id)
+
+
+def choose_base(project: Project, named: str | None) -> tuple[str, str]:
+    """The branch that the mission starts from and merges into, and its tip."""
+    repo = project.repo
+    base = named or repo.current_branch()
+    if base is None:
+        raise BadInput(
+            "HEAD is detached, so there is no current branch to take as the base.",
+            "Switch to a branch, or name one in the plan with 'base:'.",
+        )
+    if base == repo.record_branch or base.startswith(("mission/", "mission-work/")):
+        raise BadInput(f"{base} is a branch of ours, and no base.", "Name another with 'base:'.")
+    if tip := repo.branch_tip(base):
+        return base, tip
+    branches = [name.removeprefix("refs/heads/") for name in repo.refs("refs/heads/")]
+    if not branches or base == repo.current_branch():
+        raise BadInput(
+            f"{base} has no commit yet, and a mission needs a first commit to start from.",
+            "Make one with: git commit --allow-empty -m Start",
+        )
+    raise BadInput(
+        f"The base {base!r} is no local branch{nearest(base, branches)}.",
+        "Correct 'base:' in the plan, or make that branch with: git branch NAME START",
+    )
+
+
+def require_no_secret(project: Project, commands: list[str]) -> None:
+    """A command is recorded as it is run, so it cannot be masked."""
+    for command in commands:
+        if (masked := project.writer.mask.secrets(command)) != command:
+            raise BadInput(
+                f"`{masked}` holds a secret, and commands are shared with the record.",
+                "Put the value in an environment variable, and write $NAME in the command.",
+            )
+
+
+def _require_free_names(project: Project, name: str) -> None:
+    repo = project.repo
+    if name in project.record.folders(project.record.tip()):
+        return  # the writer words this one
+    for branch in "mission", "mission-work", mission_branch(name):
+        if repo.branch_tip(branch):
+            raise Refused(
+                f"The branch {branch} exists, and stands in the way of the mission's own.",
+                f"Rename it with: git branch -m {branch} NEW-NAME",
+            )

@@ -1,0 +1,78 @@
+"""The first argument of every operation: a repository, who is calling, and where notes go."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gitmission.git.repo import Repo
+
+if TYPE_CHECKING:
+    from gitmission.git.record import Record
+    from gitmission.git.writer import Writer
+    from gitmission.model.record import Signature
+    from gitmission.model.settings import Settings
+
+
+class Project:
+    """Its parts are imported on first use, so that a cached answer pays for none of them."""
+
+    def __init__(
+        self,
+        path: str | Path = ".",
+        agent: str | None = None,
+        note: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        """`agent` names the agent that is calling, where it is no person. `note` gets progress."""
+        self.repo = Repo.open(path)
+        self.agent = agent
+        self.note = note
+
+    @cached_property
+    def settings(self) -> "Settings":
+        from gitmission.local import settings
+
+        return settings.load(self.checkout)
+
+    @cached_property
+    def checkout(self) -> Path:
+        """The user's own checkout, also when the command is given in a worktree of ours."""
+        from gitmission.local import places
+
+        ours = places.home()
+        if not self.repo.top.is_relative_to(ours):
+            return self.repo.top
+        theirs = (path for path in self.repo.worktrees() if not path.is_relative_to(ours))
+        return next(theirs, self.repo.worktrees()[0])
+
+    @cached_property
+    def record(self) -> "Record":
+        """For reading. Use `writer` to change it."""
+        return self.unguarded_writer
+
+    @cached_property
+    def unguarded_writer(self) -> "Writer":
+        """For recording what git shows, which is so whoever calls."""
+        from gitmission.git import pool
+        from gitmission.git.writer import Writer
+        from gitmission.local import settings
+
+        return Writer(
+            self.repo, lambda: settings.mask(self.checkout, self.settings, pool.folder(self.repo))
+        )
+
+    @cached_property
+    def writer(self) -> "Writer":
+        """Refused to a mission's own agents."""
+        from gitmission.ops.caller import refuse_mission_agents
+
+        refuse_mission_agents(self.repo)
+        return self.unguarded_writer
+
+    def signature(self, reason: str = "") -> "Signature":
+        from gitmission.git import commits
+        from gitmission.model.names import now
+        from gitmission.model.record import Signature
+
+        author = self.agent or commits.author(self.repo)
+        return Signature(author=author, at=now(), reason=reason, agent=self.agent is not None)

@@ -1,0 +1,27 @@
+"""Commands that came from another clone run only once someone here has approved them."""
+
+from collections.abc import Callable
+
+from gitmission.errors import Refused
+from gitmission.local import marks
+from gitmission.model.mission import Mission
+from gitmission.ops.project import Project
+from gitmission.rules import plan
+
+Approve = Callable[[list[str]], bool]
+"""Is shown the commands that are new here, and says whether they may run."""
+
+
+def require_approved(project: Project, mission: Mission, approve: Approve | None) -> None:
+    head, approved = mission.head, marks.approved(project.repo.local, mission.id)
+    commands = plan.commands(head.checks, list(mission.features.values()), head.assertions)
+    if not (new := [command for command in commands if command not in approved]):
+        return
+    foreign = [command for command in new if command not in project.settings.checks]
+    if foreign and not (approve and approve(foreign)):
+        shown = "".join(f"\n  {command!r}" for command in foreign)
+        raise Refused(
+            f"{mission.id} has commands that came from another clone:{shown}",
+            f"If they may run on this machine: git mission run {mission.id} --trust",
+        )
+    approved.add(new)

@@ -1,0 +1,70 @@
+"""One feature in full, and items."""
+
+from typing import Any
+
+from gitmission.views.terminal import Line, indented, money, state
+
+Data = dict[str, Any]
+
+
+def feature(shown: Data) -> list[Line]:
+    lines: list[Line] = [
+        [(f"{shown['mission']}/{shown['id']}", "bold"), " ", state(shown["status"])],
+        *indented(shown["description"], ""),
+        "",
+    ]
+    facts = {
+        "kind": [f"{shown['kind']}, in the milestone {shown['milestone']}"],
+        "needs": [", ".join(shown["needs"] or [])],
+        "fulfills": [", ".join(shown["fulfills"])],
+        "verify": shown["verify"],
+        "note": shown["notes"],
+        "commit": shown["commits"],
+        "branch": [shown["branch"]],
+        "cost": [money(shown["cost_usd"])],
+    }
+    lines += [[(f"{k:10}", "dim"), v] for k, values in facts.items() for v in values if v]
+    for attempt in shown["history"]:
+        lines += ["", *_attempt(attempt)]
+    for name, judged in (shown["verdict"] or {}).get("assertions", {}).items():
+        lines += ["", [f"{name} ", state(judged["status"])], *indented(judged["evidence"])]
+    return lines + (["", *items(shown["items"])] if shown["items"] else [])
+
+
+def _attempt(attempt: Data) -> list[Line]:
+    bypass = ", with its permission checks off" if attempt["bypass"] else ""
+    who = f" by {attempt['agent']}{bypass}, {attempt['started'][:19]}Z: "
+    lines: list[Line] = [[(attempt["task"], "bold"), who, state(attempt["result"])]]
+    lines += indented(attempt.get("problem") or attempt["reason"], "  ")
+    if handoff := attempt.get("handoff"):
+        lines += indented(f"It said {handoff['outcome']}: {handoff['summary']}", "  ")
+        lines += [f"  It left undone: {line}" for line in handoff["left_undone"]]
+        lines += [f"  It raised ({i['severity']}): {i['description']}" for i in handoff["issues"]]
+        lines += [
+            f"  It claims that `{claim['command']}` exited with {claim['exit_code']}"
+            for claim in handoff["verification"]
+        ]
+    for ran in attempt.get("ran", []):
+        word = "passed" if ran["exit_code"] == 0 and not ran["timed_out"] else "failed"
+        lines += [[f"  We ran `{ran['command']}`: ", state(word)], *indented(ran["output"])]
+    return lines + [f"  Kept out as a secret: {path}" for path in attempt.get("left_out", [])]
+
+
+def items(rows: list[Data]) -> list[Line]:
+    lines: list[Line] = []
+    for item in rows:
+        source = f", from {item['feature']}" if item["feature"] else ""
+        fix = f", for {item['fix']}" if item["fix"] else ""
+        words = [state(item["status"]), ", ", state(item["severity"])]
+        lines.append([(item["id"], "bold"), " ", *words, source + fix])
+        lines += [*indented(item["description"], "  "), *indented(item["detail"])]
+        if by := item["dismissal"]:
+            lines += indented(f"Dismissed by {by['author']}: {by['reason']}", "  ")
+    return lines
+
+
+def item_list(rows: list[Data]) -> list[Line]:
+    if not rows:
+        return ["No item is open."]
+    hint = "Settle one with `git mission fix ITEM` or `git mission dismiss ITEM --reason TEXT`."
+    return items(rows) + (["", hint] if any(row["status"] == "open" for row in rows) else [])

@@ -1,0 +1,23 @@
+import pytest
+from harness import Machine, make_tools
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tools(tmp_path_factory):
+    return make_tools(tmp_path_factory.mktemp("tools"))
+
+
+@pytest.fixture
+def machine(tmp_path, tools):
+    machine = Machine(tmp_path.resolve(), tools)
+    yield machine
+    machine.close()
+
+
+@pytest.fixture
+def repo(machine):
+    return machine.repo()

@@ -1,0 +1,27 @@
+"""What `init` and `clean` did."""
+
+from gitmission.local.settings import FILE
+from gitmission.model.text import count
+from gitmission.ops.clean import Cleaned
+from gitmission.ops.init import Initialised
+from gitmission.views.terminal import Line
+
+
+def initialised(done: Initialised) -> list[Line]:
+    lines: list[Line] = [f"Wrote {FILE}." if done["written"] else f"{FILE} is there already."]
+    lines += [f"  setup: {command}" for command in done["setup"]]
+    lines += [f"  check: {command}" for command in done["checks"]]
+    if not done["checks"]:
+        lines.append(
+            ("It has no checks. Add your test command: checks decide what is done.", "yellow")
+        )
+    return [*lines, ["Next: ", ('git mission plan "GOAL"', "bold"), ", or git mission create PLAN"]]
+
+
+def cleaned(done: Cleaned) -> list[Line]:
+    lines: list[Line] = [f"Removed {count(len(done['worktrees']), 'worktree')}."]
+    if done["branches"]:
+        lines += [f"Put away {branch}" for branch in done["branches"][:10]]
+        lines += [f"… and {len(done['branches']) - 10} more"] * (len(done["branches"]) > 10)
+        lines.append(f"Their commits are kept. See them: git for-each-ref {done['kept_under']}")
+    return [*lines, *((f"Left: {why}", "yellow") for why in done["left"])]

@@ -5,7 +5,17 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from gitmission.model.record import Document, Feature, Head, Item, Measured, Tip, Usage, Verdict
+from gitmission.model.record import (
+    Document,
+    Feature,
+    Head,
+    Item,
+    Measured,
+    Tip,
+    Triage,
+    Usage,
+    Verdict,
+)
 
 
 @dataclass
@@ -43,6 +53,7 @@ class Mission(BaseModel):
     """In plan order; generated features follow."""
     items: dict[str, Item] = Field(default_factory=dict)
     verdicts: dict[str, Verdict] = Field(default_factory=dict)
+    triages: dict[str, Triage] = Field(default_factory=dict)
     tip: Tip | None = None
     measured: Measured = Field(default_factory=Measured)
 
@@ -51,7 +62,8 @@ class Mission(BaseModel):
         return self.head.id
 
     def usage(self) -> Usage:
-        return Usage.total([a.usage for f in self.features.values() for a in f.attempts])
+        built = [a.usage for f in self.features.values() for a in f.attempts]
+        return Usage.total(built + [triage.usage for triage in self.triages.values()])
 
     def open_items(self) -> list[Item]:
         return [item for item in self.items.values() if item.status == "open"]
@@ -63,7 +75,7 @@ class Mission(BaseModel):
         """The mission with these files written and those paths removed."""
         new = self.model_copy()
         new.features, new.items = dict(self.features), dict(self.items)
-        new.verdicts = dict(self.verdicts)
+        new.verdicts, new.triages = dict(self.verdicts), dict(self.triages)
         moved = False
         for document in documents:
             match document:
@@ -77,6 +89,8 @@ class Mission(BaseModel):
                     new.items[document.id] = document
                 case Verdict():
                     new.verdicts[document.validator] = document
+                case Triage():
+                    new.triages[document.task] = document
                 case Tip():
                     new.tip = document
                 case Measured():
@@ -85,6 +99,7 @@ class Mission(BaseModel):
             new.features = {k: v for k, v in new.features.items() if v.path not in gone}
             new.items = {k: v for k, v in new.items.items() if v.path not in gone}
             new.verdicts = {k: v for k, v in new.verdicts.items() if v.path not in gone}
+            new.triages = {k: v for k, v in new.triages.items() if v.path not in gone}
             new.tip = None if new.tip and new.tip.path in gone else new.tip
             new.measured = Measured() if new.measured.path in gone else new.measured
         if moved:
@@ -105,5 +120,6 @@ def model_for(path: str) -> type[Document] | None:
         "features": Feature,
         "items": Item,
         "validations": Verdict,
+        "triage": Triage,
     }
     return whole.get(path) or folders.get(path.rpartition("/")[0])

@@ -243,4 +243,24 @@ class Measured(Stored):
         return "validations/assertions.yaml"
 
 
-Document = Head | Feature | Item | Account | Verdict | Tip | Measured
+class Triage(Stored):
+    """`triage/<task>.yaml`: one look by the planner at a milestone's loose ends."""
+
+    task: Name
+    agent: str
+    milestone: str
+    started: str
+    ended: str
+    asked: list[str] = Field(default_factory=list)
+    """The items, and the last attempts of failed features, that are not put to it again."""
+    summary: Prose = ""
+    problems: list[Prose] = Field(default_factory=list)
+    """Why its answer, or a part of it, was not used."""
+    usage: Usage | None = None
+
+    @property
+    def path(self) -> str:
+        return f"triage/{self.task}.yaml"
+
+
+Document = Head | Feature | Item | Account | Verdict | Tip | Measured | Triage

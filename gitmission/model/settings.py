@@ -61,6 +61,7 @@ class Settings(Model):
     roles: dict[Role, Annotated[list[str], Listed]] = {}
     checks: Commands = Field([], description="Must pass on every merged result.")
     validators: Annotated[list[ValidatorKind], Listed] = ["scrutiny", "user-testing"]
+    triage: bool = Field(True, description="Let the planner sort a milestone's loose ends.")
     setup: Commands = Field([], description="Prepares a worktree, each time it is used.")
     copy_files: Annotated[list[Annotated[str, AfterValidator(_inside)]], Listed] = Field(
         [], alias="copy", description="Ignored files that a worktree needs. Never committed."

@@ -118,6 +118,8 @@ class Feature(FeatureSpec, Stored):
     """Other features' commands that it once broke."""
     forgiven: int = 0
     """Attempts that no longer count against the limit."""
+    imported: Prose | None = None
+    """Its status in the tool that it came from. That is history, and no evidence."""
     attempts: list[Attempt] = Field(default_factory=list)
 
     @property
@@ -138,7 +140,16 @@ class Item(Stored):
 
     id: Name
     kind: Literal[
-        "issue", "undone", "no_change", "flaky", "protected", "check", "assertion", "base", "review"
+        "issue",
+        "undone",
+        "no_change",
+        "flaky",
+        "protected",
+        "check",
+        "assertion",
+        "base",
+        "review",
+        "conflict",
     ]
     severity: Severity
     description: Prose
@@ -184,6 +195,8 @@ class Account(Stored):
     ran: list[Ran] = Field(default_factory=list)
     left_out: list[Prose] = Field(default_factory=list)
     """Secret files that stayed on the machine where the agent ran."""
+    changed: list[Prose] = Field(default_factory=list)
+    """The first files of what landed. They outlast a squash, which the commit does not."""
 
     @property
     def path(self) -> str:

@@ -8,6 +8,7 @@ from gitmission.model.settings import Settings
 from gitmission.model.text import one_line
 from gitmission.rules.draft import Draft, digest
 
+MOST_FILES = 200
 OUTDATED = "the feature was cancelled, changed or taken while the attempt ran"
 
 
@@ -62,6 +63,9 @@ def close_attempt(
         handoff=result.handoff,
         ran=ran or [],
         left_out=result.work.left_out if result.work else [],
+        changed=list(result.work.changes)[:MOST_FILES]
+        if result.work and verdict == "landed"
+        else [],
     )
     draft.put(feature, account)
     return feature

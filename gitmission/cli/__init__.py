@@ -1,5 +1,7 @@
 """The command line: parse, call one operation, show the result."""
 
+import atexit
+import gc
 import importlib
 import sys
 
@@ -55,6 +57,9 @@ def cli(ctx: click.Context) -> None:
 
 
 def main() -> None:
+    # Most of what a command allocates is imported code, so collecting often finds nothing.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         cli(prog_name="git mission", complete_var="_GIT_MISSION_COMPLETE")
     except MissionError as error:

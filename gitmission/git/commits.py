@@ -1,6 +1,6 @@
 """Make and merge commits without a worktree, and move refs only from where they are expected."""
 
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from gitmission.errors import GitFailed
@@ -24,7 +24,7 @@ class Move(NamedTuple):
     """None means that it must not exist."""
 
 
-@cache
+@lru_cache(maxsize=1)
 def identity(repo: Repo) -> tuple[str, str]:
     """The user's name and address, or ours where git knows none."""
     line = repo.run("var", "GIT_COMMITTER_IDENT", ok=None).text
@@ -73,7 +73,9 @@ def merge(repo: Repo, ours: str, theirs: str) -> Merged:
 
 
 def tree_of(repo: Repo, commit: str) -> str:
-    return repo("rev-parse", f"{commit}^{{tree}}")
+    if tree := repo.reader.ids(f"{commit}^{{tree}}")[0]:
+        return tree
+    raise GitFailed(f"This clone lacks the commit {commit}.", "Fetch it with: git mission sync")
 
 
 def move(repo: Repo, moves: list[Move], why: str) -> None:
@@ -91,17 +93,4 @@ def move(repo: Repo, moves: list[Move], why: str) -> None:
 
 def read_blobs(repo: Repo, names: list[str]) -> list[bytes | None]:
     """Many files in one call, each named by its id or as `<commit>:<path>`."""
-    if not names:
-        return []
-    data = repo.run("cat-file", "--batch", stdin="".join(f"{n}\n" for n in names).encode()).data
-    blobs: list[bytes | None] = []
-    at = 0
-    for _ in names:
-        end = data.index(b"\n", at)
-        header, at = data[at:end].split(), end + 1
-        if header[-1] == b"missing":
-            blobs.append(None)
-        else:
-            blobs.append(data[at : at + int(header[2])])
-            at += int(header[2]) + 1
-    return blobs
+    return repo.reader.contents(names)

@@ -39,22 +39,25 @@ class Record:
         self.ref = ref or repo.record_ref
         self._loaded: dict[str, tuple[str, Mission]] = {}
         self._understood: str | None = None
+        self._folders: tuple[str, dict[str, str]] = "", {}
 
     def tip(self) -> str | None:
         if not self.ref.startswith("refs/"):
             return self.repo.commit_of(self.ref)
-        found = self.repo.refs(self.ref).get(self.ref)
-        return found.commit if found else None
+        return self.repo.ref_tip(self.ref)
 
     def folders(self, tip: str | None) -> dict[str, str]:
         """Each mission's id and tree."""
         if tip is None:
             return {}
-        self.require_known_format(tip)
-        entries = (
-            e.split(None, 3) for e in self.repo.run("ls-tree", "-z", "--full-tree", tip).fields
-        )
-        return {name: tree for _, kind, tree, name in entries if kind == "tree"}
+        listed_at, found = self._folders
+        if listed_at != tip:
+            self.require_known_format(tip)
+            listed = self.repo.run("ls-tree", "-z", "--full-tree", tip).fields
+            entries = (entry.split(None, 3) for entry in listed)
+            found = {name: tree for _, kind, tree, name in entries if kind == "tree"}
+            self._folders = tip, found
+        return found
 
     def require_known_format(self, tip: str) -> None:
         if tip == self._understood:
@@ -195,7 +198,8 @@ class Record:
     def files(self, name: str, folder: str) -> list[str]:
         """The paths below one of a mission's folders, such as `artifacts`."""
         tip = self.tip()
-        return list(self._listed(f"{name}/{folder}", tip)) if tip else []
+        there = tip and self.repo.reader.ids(f"{tip}:{name}/{folder}")[0]
+        return list(self._listed(f"{name}/{folder}", tip)) if tip and there else []
 
     def read(self, name: str, paths: list[str]) -> list[bytes | None]:
         tip = self._loaded[name][0] if name in self._loaded else self.tip()

@@ -1,12 +1,17 @@
 """Run git, and find the repository."""
 
 import os
+import re
 import subprocess
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitmission.errors import BadInput, GitFailed
+from gitmission.git import reader
+
+if TYPE_CHECKING:
+    from git.cmd import _AutoInterrupt as Process
 
 OURS = "GIT_MISSION_WRITING"
 """Set for our own git commands, so that our hooks let them pass."""
@@ -22,6 +27,7 @@ _QUIET = (
     "-c", "log.showSignature=false", "-c", "color.ui=false", "--literal-pathspecs",
 )
 # fmt: on
+_READS_AS_REVISION = re.compile(r"[^\w/.+-]|\.\.|-g[0-9a-fA-F]+$")  # main~1, or v1-2-gabc123
 _DOCTOR = "Remove the cause and run the command again. `git mission doctor` may find it."
 
 
@@ -64,14 +70,8 @@ class Git:
         `as_user` runs it as if typed, with the user's hooks and terminal. Otherwise it has a
         session of its own, so that Ctrl-C cannot stop it halfway through a write.
         """
-        from git.cmd import Git as GitPython
-
-        command = GitPython().execute(
-            ["git", *self._where, *(() if as_user else _QUIET), *args],
-            as_process=True,
-            istream=subprocess.PIPE if stdin else None,
-            env=dict.fromkeys(INHERITED) | {OURS: "1"} | (env or {}),
-            start_new_session=not as_user,
+        command = _start(
+            [*self._where, *(() if as_user else _QUIET), *args], bool(stdin), env, as_user
         )
         assert command.proc
         try:
@@ -120,6 +120,7 @@ class Repo(Git):
         self.common = common
         self.local = common / "mission"
         """Tasks, locks and caches: shared by the clone's worktrees, and never committed."""
+        self.reader = reader.Reader(partial(_start, [*self._where, *_QUIET, *reader.COMMAND], True))
 
     @classmethod
     def open(cls, path: str | Path = ".") -> "Repo":
@@ -143,8 +144,13 @@ class Repo(Git):
         return {name: Ref(commit, place) for name, commit, place in rows}
 
     def branch_tip(self, name: str) -> str | None:
-        found = self.refs(f"refs/heads/{name}").get(f"refs/heads/{name}")
-        return found.commit if found else None
+        return self.ref_tip(f"refs/heads/{name}")
+
+    def ref_tip(self, ref: str) -> str | None:
+        if _READS_AS_REVISION.search(ref):
+            found = self.refs(ref).get(ref)
+            return found.commit if found else None
+        return self.reader.ids(ref)[0]
 
     @cached_property
     def config(self) -> dict[str, str]:
@@ -168,6 +174,20 @@ class Repo(Git):
         entries = self("worktree", "list", "--porcelain", "-z").split("\0\0")
         paths = (e.split("\0") for e in entries if e)
         return [Path(p[0].removeprefix("worktree ")) for p in paths if "bare" not in p]
+
+
+def _start(
+    args: list[str], piped: bool, env: dict[str, str] | None = None, as_user: bool = False
+) -> "Process":
+    from git.cmd import Git as GitPython
+
+    return GitPython().execute(
+        ["git", *args],
+        as_process=True,
+        istream=subprocess.PIPE if piped else None,
+        env=dict.fromkeys(INHERITED) | {OURS: "1"} | (env or {}),
+        start_new_session=not as_user,
+    )
 
 
 def _ask(*args: str) -> Output:

@@ -18,10 +18,9 @@ def remembered(project: Project, question: str, answer: Callable[[], T]) -> T:
         asked, patterns, seen, kept = json.loads(data)
         if (asked, patterns[0]) == (question, repo.record_ref) and _tips(project, patterns) == seen:
             return cast(T, kept)
-    record = _tips(project, [repo.record_ref])
-    patterns = _refs_in_play(project)
+    record, patterns = project.record.tip(), _refs_in_play(project)
     seen, fresh = _tips(project, patterns), answer()
-    if record and record.items() <= seen.items() and seen == _tips(project, patterns):
+    if record and record == seen.get(repo.record_ref) and seen == _tips(project, patterns):
         cache.write(repo.local, name, json.dumps([question, patterns, seen, fresh]).encode())
     return fresh
 

@@ -1,8 +1,10 @@
 """Kinds of file that get special care when a feature touches them."""
 
 from functools import cache
+from typing import TYPE_CHECKING
 
-from pathspec import GitIgnoreSpec
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 SETTINGS = (".gitmission.yaml", ".gitmission/")
 # fmt: off
@@ -24,7 +26,9 @@ TESTS = (
 
 
 @cache
-def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+def _spec(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
     return GitIgnoreSpec.from_lines(patterns)
 
 

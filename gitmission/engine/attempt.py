@@ -21,6 +21,7 @@ from gitmission.model.job import AgentJob, AgentResult, Fault, Resume
 from gitmission.model.names import now
 from gitmission.model.record import Usage
 from gitmission.model.settings import AgentSettings
+from gitmission.model.triage import Spent
 
 HANDOFF = "handoff.yaml"
 
@@ -92,8 +93,8 @@ class _Attempt:
     def _report(self, heard: Transcript, answer: dict[str, Any]) -> dict[str, Any]:
         handoff: Handoff | None = answer.get("handoff")
         usage = Usage.total(self.spent)
-        if handoff and usage.cost_usd is None:
-            usage = usage.but(cost_usd=handoff.cost_usd)
+        if usage.cost_usd is None:
+            usage = usage.but(cost_usd=handoff.cost_usd if handoff else _cost_in(answer))
         fault = heard.fault
         if (handoff or answer.get("answer")) and fault and fault.kind != "stopped":
             fault = None  # it had finished; the checks decide what the work is worth
@@ -149,6 +150,14 @@ class _Attempt:
             return {"handoff": read_handoff(read_input(self.file, "", MAX_HANDOFF))}
         except BadInput as error:
             return {"problem": f"the handoff cannot be read:\n{error.message}"}
+
+
+def _cost_in(answer: dict[str, Any]) -> float | None:
+    """What the planner says that it spent counts, whatever the rest of its answer is worth."""
+    try:
+        return parse(Spent, answer.get("answer", "").encode(), HANDOFF, "").cost_usd
+    except BadInput:
+        return None
 
 
 def _anchored(own: AgentSettings, checkout: Path) -> AgentSettings:

@@ -11,7 +11,10 @@ from gitmission.model.mission import Mission
 from gitmission.model.names import work_branch
 from gitmission.model.record import Account, Feature
 from gitmission.model.text import clip
+from gitmission.model.triage import MAX_STEPS
 from gitmission.rules import context
+from gitmission.rules.steering import agent_may_dismiss
+from gitmission.rules.triage import LooseEnds
 from gitmission.rules.validation import Assignment
 
 MAX_DIFF = 60_000
@@ -68,6 +71,23 @@ class Briefer:
         ids = [assertion.id for assertion in given.assertions]
         return told | {"base": given.commit, "start": given.commit, "assertions": ids}
 
+    def triage(self, mission: Mission, ends: LooseEnds, tip: str) -> dict[str, Any]:
+        files, values = self._shared(mission)
+        last = [(feature.id, feature.attempts[-1].task) for feature in ends.failed]
+        prompt = self.prompts.render(
+            "triage",
+            **values,
+            milestone=ends.milestone,
+            items=ends.items,
+            dismissable=list(filter(agent_may_dismiss, ends.items)),
+            failed=ends.failed,
+            branches={name: work_branch(mission.id, name) for name, _ in last},
+            accounts={a.feature: a for a in self.record.accounts(mission.id, last)},
+            planned=context.still_planned(mission),
+            most_steps=MAX_STEPS,
+        )
+        return {"role": "planner", "prompt": prompt, "files": files, "base": tip, "start": tip}
+
     def artifacts(self, mission: Mission) -> dict[str, str]:
         paths = [f"artifacts/{name}" for name in self.record.files(mission.id, "artifacts")]
         contents = self.record.read(mission.id, paths)
@@ -77,16 +97,26 @@ class Briefer:
             if data is not None
         }
 
-    def _told(self, role: str, mission: Mission, feature: Feature, **values: Any) -> dict[str, Any]:
+    def _shared(self, mission: Mission) -> tuple[dict[str, str], dict[str, Any]]:
+        """The files that every agent of the mission is given, and the values for `_mission.md`."""
         files = self.artifacts(mission)
-        values |= {
+        values = {"mission": mission.head, "artifacts": list(files), "most": context.MOST}
+        return files | {"goal.md": mission.head.goal}, values
+
+    def _told(self, role: str, mission: Mission, feature: Feature, **values: Any) -> dict[str, Any]:
+        files, shared = self._shared(mission)
+        files["assertions.md"] = "".join(
+            f"- {a.id}: {a.text}{f' (decided by `{a.run}`)' if a.run else ''}\n"
+            for a in values["assertions"]
+        )
+        files["findings.md"] = "".join(
+            f"- [{item.status}] {item.description}\n{item.detail}\n" for item in values["findings"]
+        )
+        values |= shared | {
             "role": role,
-            "mission": mission.head,
             "feature": feature,
-            "artifacts": list(files),
             "lessons": context.lessons(mission, feature),
             "setback": self._last_setback(mission, feature),
-            "most": context.MOST,
         }
         return {
             "role": role,

@@ -42,6 +42,8 @@ class Crew:
         self.queue = queue
         self.staff = Staff(run)
         self.running: dict[str, Running] = {}
+        self.lent = 0
+        """Places that agents other than the features' have taken."""
         self.chains = schedule.chain_lengths(run.mission)
         self.wake_at = math.inf
         """When an agent that something ready waits for comes back from a usage limit."""
@@ -49,6 +51,10 @@ class Crew:
     @property
     def busy(self) -> set[str]:
         return self.running.keys() | self.queue.deliveries.keys()
+
+    @property
+    def has_room(self) -> bool:
+        return len(self.running) + self.lent < self.run.options.jobs
 
     @cached_property
     def briefer(self) -> "Briefer":
@@ -64,11 +70,11 @@ class Crew:
 
     def tick(self) -> None:
         run, self.wake_at = self.run, math.inf
-        if len(self.running) >= run.options.jobs or not run.may_start:
+        if not self.has_room or not run.may_start:
             return
         in_play = self.queue.files_in_play()
         for feature in schedule.ready(run.mission, self.busy, self.chains):
-            if len(self.running) >= run.options.jobs or not self.staff.within_budget():
+            if not self.has_room or not self.staff.within_budget():
                 break
             if not in_play.isdisjoint(feature.contested):
                 continue

@@ -10,6 +10,7 @@ from gitmission.engine.crew import Crew
 from gitmission.engine.merge_queue import MergeQueue
 from gitmission.engine.run import Run
 from gitmission.engine.tip import TipKeeper
+from gitmission.engine.triage import Triager
 from gitmission.errors import MissionError
 from gitmission.local import marks, runs
 from gitmission.model.mission import Event, Mission
@@ -28,6 +29,7 @@ class Loop:
         self.queue = MergeQueue(run)
         self.crew = Crew(run, self.queue)
         self.keeper = TipKeeper(run)
+        self.triager = Triager(run, self.crew)
         self._approved: set[str] = set()
         self._bell = b""
         self._looked = self._refreshed = -math.inf
@@ -86,6 +88,7 @@ class Loop:
         while self.keeper.proved():
             self.keeper.tick()
             self.crew.tick()
+            self.triager.tick()
             if not self.queue.tick(self.crew.busy):
                 break
 

@@ -47,6 +47,9 @@ class Staff:
     def pick(self, feature: Feature) -> str | None:
         return staffing.first_free(self._for(feature), self._resting, time.time())
 
+    def free(self, role: Role) -> str | None:
+        return staffing.first_free(self.candidates(role), self._resting, time.time())
+
     def back_at(self, feature: Feature) -> float:
         """When an agent for it comes back. If none will soon enough, the run pauses."""
         agent = min(self._for(feature), key=lambda name: self._resting.get(name, 0))

@@ -1,6 +1,7 @@
 """Read a file into a model, and word what is wrong with it by file, line and cause."""
 
 import difflib
+import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar, get_args
 
@@ -47,6 +48,18 @@ def parse(
     located = sorted((yamlio.line_of(tree, at), cause) for at, cause in problems)
     lines = [f"{source}:{line}: {one_line(cause, 400)}" for line, cause in located[:MAX_PROBLEMS]]
     raise BadInput("\n".join(lines + ["… and more"] * (len(problems) > MAX_PROBLEMS)), hint)
+
+
+def read_text(data: bytes, source: str) -> str:
+    """A file of prose, however an editor saved it."""
+    if len(data) > MAX_PLAN:
+        limit = f"larger than the limit of {MAX_PLAN // MEGABYTE} MB"
+        raise BadInput(f"{source}: {limit}", "Shorten it, then run the command again.")
+    try:
+        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        hint = "Save it as UTF-8, then run the command again."
+        raise BadInput(f"{source}: this is not UTF-8 text", hint) from None
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

@@ -1,0 +1,5 @@
+from collections import Counter
+
+
+def commonest(words, most):
+    return Counter(words).most_common(most)

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from gitmission.model.base import Finding, Listed, Model, Outcome, Prose, Sentence, Severity
 
+MAX_SAID = 500  # each becomes an item that someone must settle
 _NOTHING = {"", "-", "none", "nothing", "n/a", "no", "false"}
 
 
@@ -45,10 +46,10 @@ class Ruling(Model):
 class Handoff(Model):
     outcome: Outcome
     summary: Sentence
-    left_undone: Annotated[list[Sentence], Said, Listed] = []
+    left_undone: Annotated[list[Sentence], Field(max_length=MAX_SAID), Said, Listed] = []
     verification: Annotated[list[Claim], Listed] = []
     tests: Tests | None = None
-    issues: Annotated[list[Issue], Said, Listed] = []
+    issues: Annotated[list[Issue], Field(max_length=MAX_SAID), Said, Listed] = []
     no_change: Annotated[
         Prose | None, BeforeValidator(lambda v: None if _says_nothing(v) else v)
     ] = Field(None, description="The reason, when success needed no change.")

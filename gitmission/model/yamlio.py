@@ -11,7 +11,8 @@ from ruamel.yaml.cyaml import CEmitter, CParser  # type: ignore[attr-defined]
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 MAX_DEPTH = 32
-MAX_NODES = 1_000_000
+MAX_ENTRIES = 10_000  # in one list or mapping
+MAX_NODES = 500_000
 MAX_TEXT = 20_000_000  # characters, once aliases are expanded
 
 Location = tuple[str | int, ...]
@@ -46,7 +47,7 @@ class Sequence(list[Any]):
     lines: list[int]
 
 
-def load(data: bytes) -> Any:
+def load(data: bytes, most: int = MAX_ENTRIES) -> Any:
     """Read one YAML or JSON document. A key with no value counts as left out."""
     try:
         text = data.decode(json.detect_encoding(data))
@@ -56,7 +57,7 @@ def load(data: bytes) -> Any:
     if text.lstrip().startswith("{"):  # JSON may escape a character in two halves; YAML may not
         text = _HALVES.sub(_join_halves, text)
     try:
-        return _Reader(text).document()
+        return _Reader(text, most).document()
     except MarkedYAMLError as error:
         cause = " ".join(filter(None, [error.problem, error.context]))
         raise YamlProblem(error.problem_mark.line + 1, f"not valid YAML: {cause}") from None
@@ -83,7 +84,8 @@ def line_of(tree: Any, location: Location) -> int:
 class _Reader:
     """Builds the tree from the parser's events, and stops as soon as a limit is passed."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, most: int) -> None:
+        self.most = most
         self.next = CParser(text).get_event
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.nodes = self.text = 0
@@ -127,6 +129,8 @@ class _Reader:
         entries = Sequence()
         entries.lines = []
         while type(event := self.next()) is not events.SequenceEndEvent:
+            if len(entries) == self.most:
+                raise _at(event, f"a list may hold at most {self.most:,} entries")
             if (value := self.node(event, depth)) is not None:
                 entries.append(value)
                 entries.lines.append(event.start_mark.line + 1)
@@ -138,6 +142,8 @@ class _Reader:
         while type(event := self.next()) is not events.MappingEndEvent:
             if type(event) is not events.ScalarEvent:
                 raise _at(event, "a key must be plain text")
+            if len(pairs.lines) == self.most:
+                raise _at(event, f"a mapping may hold at most {self.most:,} keys")
             key, value = event.value, self.node(self.next(), depth)
             if key in pairs.lines:
                 raise _at(event, f"the key {key!r} is repeated (first on line {pairs.lines[key]})")

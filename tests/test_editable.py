@@ -1,0 +1,52 @@
+"""A check tests the worktree's code, though the user's checkout is installed editable."""
+
+import sys
+import venv
+
+import pytest
+from harness import feature
+
+FINDER = """import sys
+from importlib.util import spec_from_file_location
+
+class Finder:
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        return spec_from_file_location(name, {init!r}) if name == "shop" else None
+
+sys.meta_path.append(Finder)
+"""
+CHECK = "python -c 'import shop; assert shop.PRICE > 0'"
+
+
+@pytest.fixture
+def packages(repo):
+    """The site-packages of an active virtual environment."""
+    repo.commit({"src/shop/__init__.py": "PRICE = 1\n"})
+    venv.create(repo.folder / "venv", symlinks=True)
+    repo.env["PATH"] = f"{repo.folder}/venv/bin:{repo.env['PATH']}"
+    return repo.folder / "venv/lib/python{}.{}/site-packages".format(*sys.version_info)
+
+
+@pytest.mark.parametrize("install", ["path", "finder"])
+def test_broken_work_fails_a_check_that_passes_in_the_checkout(repo, packages, install):
+    finder = FINDER.format(init=str(repo.path / "src/shop/__init__.py"))
+    (packages / "__editable___shop_finder.py").write_text(finder)
+    line = repo.path / "src" if install == "path" else "import __editable___shop_finder"
+    (packages / "shop.pth").write_text(f"{line}\n")
+    repo.agent('echo "PRICE = $((N * 20 - 20))" >src/shop/__init__.py; ok')
+    repo.create("a", checks=[CHECK])
+
+    repo.mission("run")
+
+    assert repo.git("show", "mission/m:src/shop/__init__.py") == "PRICE = 20"
+
+
+def test_a_command_that_would_reach_the_checkout_is_refused_with_the_cause(repo, packages):
+    (packages / "shop-1.dist-info").mkdir()
+    origin = f'{{"url": "{repo.path.as_uri()}", "dir_info": {{"editable": true}}}}'
+    (packages / "shop-1.dist-info/direct_url.json").write_text(origin)
+    repo.create(feature("a", verify=["python -I -c 'import shop'"]))
+
+    assert "shop is installed editable" in repo.mission("run", code=2).stderr
+    assert repo.calls() == []

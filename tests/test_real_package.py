@@ -1,0 +1,86 @@
+"""From a wheel, the real Claude Code builds on a real package, against the scripted model."""
+
+import subprocess
+import sys
+import tarfile
+
+import real
+from harness import ROOT, feature
+
+DONE = """printf 'outcome: success\\nsummary: Done.\\n' >"$GIT_MISSION_HANDOFF" """
+JUDGED = """printf 'outcome: success\\nsummary: Tried it.\\nassertions:\\n' >"$GIT_MISSION_HANDOFF"
+seen=$(python -c 'import inflection; print(inflection.shout("a b"))')
+for a in $GIT_MISSION_ASSERTIONS; do
+  echo "  $a: {status: passed, evidence: $seen}"
+done >>"$GIT_MISSION_HANDOFF" """
+MODULE = "inflection/__init__.py"
+
+
+def step(match, shell):
+    return {"match": match, "steps": [{"shell": shell}, {"say": "Finished."}]}
+
+
+def add(name, body):
+    return f"printf '\\n\\ndef {name}(text):\\n    return {body}\\n' >>{MODULE}"
+
+
+def outside(*argv):
+    """Fetching packages needs the machine's own environment."""
+    subprocess.run([sys.executable, "-m", *map(str, argv)], check=True, capture_output=True)
+
+
+def test_a_mission_on_a_package_from_pypi(repo):
+    model, folder = real.Model(repo, "claude"), repo.folder
+    outside("uv", "venv", "--seed", "-p", sys.executable, folder / "venv")
+    download = ["download", "--no-deps", "--no-binary", "inflection", "inflection==0.5.1"]
+    subprocess.run([folder / "venv/bin/pip", "-q", *download, "-d", folder], check=True)
+    with tarfile.open(folder / "inflection-0.5.1.tar.gz") as sdist:
+        for member in sdist.getmembers():
+            if member.isfile() and "egg-info" not in member.name:
+                repo.write(
+                    {member.name.partition("/")[2]: sdist.extractfile(member).read().decode()}
+                )
+    repo.git("add", "-A")
+    repo.git("commit", "-qm", "inflection 0.5.1")
+    outside("uv", "build", "--wheel", "-o", folder, ROOT)
+    wheel = next(folder.glob("*.whl"))
+    outside("uv", "pip", "install", "-p", folder / "venv", wheel, "pytest", "-e", repo.path)
+    repo.env["PATH"] = f"{folder}/venv/bin:{repo.env['PATH']}"
+    shout = add("shout", "titleize(text).upper()")
+    model.script(
+        [
+            step("Why the last attempt was sent back", f"sed -i s/rye/rice/ {MODULE}; {DONE}"),
+            step(
+                "Your feature: shout",
+                f"{shout}; sed -i /^UNCOUNT/,/}}/s/rice/rye/ {MODULE}; {DONE}",
+            ),
+            step("Your feature: notes", f"echo 'Added shout and whisper.' >NOTES.rst; {DONE}"),
+            step("Your feature: whisper", f"{add('whisper', 'shout(text).lower()')}; {DONE}"),
+            step("You are the scrutiny validator", DONE),
+            step("You are the user-testing validator", JUDGED),
+        ]
+    )
+    assert repo.json("init")["checks"] == ["python3 -m pytest -q"]
+    repo.create(
+        feature("shout", milestone="core", fulfills=["LOUD"]),
+        feature("notes", milestone="more"),
+        feature("whisper", milestone="more", needs=["shout"]),
+        validators=["scrutiny", "user-testing"],
+        assertions=[{"id": "LOUD", "text": "shout() gives capitals."}],
+    )
+
+    repo.mission("run", "--budget-usd", "0.0001", code=3)
+    refused = repo.run("git", "merge", "mission/m", code=None)
+    assert refused.returncode != 0
+    assert "whisper" in refused.stderr
+    status = repo.json("run")
+
+    first, second = repo.json("show", "shout")["history"]
+    assert (first["result"], second["result"]) == ("failed", "landed")
+    assert "test_pluralize_singular" in first["ran"][-1]["output"]
+    assert status["usage"]["cost_usd"] > 0
+    repo.git("merge", "mission/m")
+    assert repo.status("m")["state"] == "merged"
+    used = repo.run("python", "-c", "import inflection; print(inflection.whisper('A_b'))")
+    assert used.stdout == "a b\n"
+    repo.run("python", "-m", "pytest", "-q")

@@ -1,0 +1,58 @@
+"""The record: readable, atomic, versioned, and honest about damage."""
+
+from harness import feature
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from gitmission.model import yamlio
+
+TEXT = st.text(st.characters(codec="utf-8")) | st.text(" \n\t\r:#-'\"|>\x85\u2028\ufeffa0.~")
+
+
+@given(TEXT)
+@example("null")
+@example("{")
+@example(" leading\n\ntrailing \n\n")
+def test_any_text_survives_the_record(text):
+    tree = {"value": text, "list": [text], "keys": {f"k{text}"[:100]: "v"}}
+    assert yamlio.load(yamlio.dump(tree)) == tree
+
+
+def test_an_event_is_one_readable_commit_of_the_files_it_changes(repo):
+    repo.create(feature("a", description="Two\nlines."), "b")
+    repo.mission("cancel", "a", "--reason", "Not needed.")
+
+    subjects = repo.git("log", "--format=%s", "missions").split("\n")
+    assert subjects == ["m: cancel a", "m: create with 2 features"]
+    assert repo.git("diff", "--name-only", "missions~", "missions") == "m/features/a.yaml"
+    assert repo.git("show", "missions:format.yaml") == "version: 1"
+    stored = repo.git("show", "missions:m/features/a.yaml")
+    assert stored.startswith("id: a\nstatus: cancelled\ndescription: |-\n  Two\n  lines.\n")
+    repo.git("merge-base", "main", "missions", code=1)
+
+
+def by_hand(repo, files):
+    """Commit on the record with plain git and no hooks."""
+    git = ["-c", "core.hooksPath=/dev/null", "-C", repo.folder / "edit"]
+    repo.git("worktree", "add", "-q", repo.folder / "edit", "missions")
+    for name, change in files.items():
+        path = repo.folder / "edit" / name
+        path.write_text(change(path.read_text()))
+    repo.git(*git, "commit", "-qam", "Edit by hand", env={"GIT_MISSION_WRITING": "1"})
+    repo.git("worktree", "remove", repo.folder / "edit")
+
+
+def test_a_newer_format_is_refused(repo):
+    repo.create("a")
+    by_hand(repo, {"format.yaml": lambda _: "version: 99\n"})
+    for command in "status", "run":
+        assert "Upgrade git mission" in repo.mission(command, code=1).stderr
+
+
+def test_the_record_can_have_another_name(repo):
+    repo.git("branch", "missions")
+    assert "mission.branch" in repo.mission("list", code=1).stderr
+    repo.git("config", "mission.branch", "plans")
+    repo.create("a")
+    assert "m/mission.yaml" in repo.files("plans")
+    assert repo.git("rev-parse", "missions") == repo.git("rev-parse", "main")

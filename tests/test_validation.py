@@ -1,0 +1,85 @@
+"""Fresh validators decide what the checks cannot."""
+
+from harness import feature
+
+BOTH = ["scrutiny", "user-testing"]
+
+
+def test_findings_become_fixes_and_the_next_round_sees_only_what_is_new(repo):
+    repo.agent(
+        scrutiny="""touch vandalised; case $F in
+            *-one-1-*) say 'outcome: failure' 'summary: No.' \\
+                'issues: [{severity: blocking, description: It is a stub.}]' ;;
+            *-one-2-*) say 'outcome: success' 'summary: Yes.' \\
+                'issues: [{severity: non_blocking, description: A nit.}]' ;;
+            *) ok ;; esac""",
+        user_testing='echo "$(git rev-parse HEAD) $GIT_MISSION_ASSERTIONS" >>$T/judged; ok',
+    )
+    repo.create(
+        feature("a", milestone="one", fulfills=["A"]),
+        feature("b", milestone="two", needs=["a"], fulfills=["B"]),
+        validators=BOTH,
+        assertions=[{"id": "A", "text": "a works."}, {"id": "B", "text": "b works."}],
+    )
+
+    status = repo.json("run")
+
+    assert [(i["description"], i["status"]) for i in status["items"]] == [
+        ("It is a stub.", "fixed")
+    ]
+    first, second = (repo.prompt(name) for name in repo.calls("scrutiny") if "-one-" in name)
+    assert "+++ b/a.txt" in first
+    assert "+++ b/a.txt" not in second
+    assert "+++ b/fix-" in second
+    assert f"{repo.git('rev-parse', 'mission/m')} A B" in (repo.folder / "judged").read_text()
+    assert "vandalised" not in repo.files()
+
+
+def test_a_validator_without_a_usable_verdict_passes_nothing_and_blames_nobody(repo):
+    repo.agent(
+        scrutiny="""case $N in 1) ;; 2) say '' ;; *) say '{"outcome": "success", "summ' ;; esac""",
+        user_testing="say 'outcome: success' 'summary: Looks fine.'",
+    )
+    repo.create(
+        feature("a", fulfills=["A"]), validators=BOTH, assertions=[{"id": "A", "text": "It works."}]
+    )
+
+    status = repo.json("run", code=1)
+
+    said = [b["message"] for b in status["blockers"] if b["code"] == "validator"]
+    assert len(said) == 2
+    assert all("no usable verdict" in message for message in said)
+    assert (status["assertions"][0]["status"], status["items"]) == ("pending", [])
+    assert [f["status"] for f in status["features"]] == ["done", "failed", "failed"]
+    repo.run("git", "merge", "mission/m", code=None)
+    assert "a.txt" not in repo.files("main")
+
+
+def test_an_assertion_with_a_command_is_decided_by_it_alone(repo):
+    repo.agent(
+        "case $F in fix-*) touch wanted ;; esac; build",
+        user_testing="say 'outcome: success' 'summary: x' 'assertions: {A: {status: passed}}'",
+    )
+    repo.create(
+        feature("a", fulfills=["A"]),
+        validators=["user-testing"],
+        assertions=[{"id": "A", "text": "It is there.", "run": "test -f wanted"}],
+    )
+
+    status = repo.json("run")
+
+    assert [(i["kind"], i["status"]) for i in status["items"]] == [("assertion", "fixed")]
+    assert "wanted" in repo.files()
+
+
+def test_fixes_of_fixes_end_at_the_limit_of_rounds(repo):
+    repo.agent(
+        """echo $F >$F.txt
+        say 'outcome: success' 'summary: x' "issues: [{severity: blocking, description: After $F}]"
+        """
+    )
+    repo.settings(limits={"rounds": 2})
+    repo.create("a")
+
+    assert "limits.rounds" in repo.mission("run", code=1).stdout
+    assert len(repo.calls()) <= 3

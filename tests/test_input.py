@@ -39,6 +39,7 @@ SAVED = {
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "markers": lambda text: f"%YAML 1.2\n---\n{text}...\n".encode(),
     "blank lines": lambda text: f"\n\n# note\n{text}\n\n---\n".encode(),
+    "fenced": lambda text: f"```yaml\n{text}```\n".encode(),
     "json": lambda text: json.dumps(yamlio.load(text.encode()), indent="\t").encode(),
 }
 ONE = "title: T\nfeatures:\n  - id: a\n    description: D\n"
@@ -80,7 +81,8 @@ def test_the_letter_case_of_a_fixed_word_does_not_matter():
         (ONE + "    needs: [b]\n  - {id: b, description: D}\n", 5, "circular"),
         (ONE + "assertions:\n  - {id: X, text: Y}\n", 6, "no feature fulfills X"),
         (ONE + "    verify:\n      - ! grep x y\n", 6, "put quotes"),
-        (ONE + "\tgoal: x\n", 5, "not valid YAML"),
+        (ONE + "\tgoal: x\n", 5, "a tab indents this line"),
+        ("goal:\xa0x\n" + ONE, 2, "no-break space"),
         (ONE + "---\n" + ONE, 6, "second document"),
         (ONE.encode() + b"goal: caf\xe9\n", 5, "not UTF-8"),
         ("", 1, "'title' is missing"),

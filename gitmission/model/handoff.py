@@ -2,12 +2,12 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, NonNegativeFloat
 
 from gitmission.model.base import Finding, Listed, Model, Outcome, Prose, Sentence, Severity
 
 MAX_SAID = 500  # each becomes an item that someone must settle
-_NOTHING = {"", "-", "none", "nothing", "n/a", "no", "false"}
+_NOTHING = {"", "-", "none", "nothing", "n/a", "no", "false", "unknown"}
 
 
 def _says_nothing(value: Any) -> bool:
@@ -19,6 +19,7 @@ def _entries(value: Any) -> Any:
 
 
 Said = BeforeValidator(_entries)
+OrNothing = BeforeValidator(lambda value: None if _says_nothing(value) else value)
 
 
 class Claim(Model):
@@ -50,8 +51,8 @@ class Handoff(Model):
     verification: Annotated[list[Claim], Listed] = []
     tests: Tests | None = None
     issues: Annotated[list[Issue], Field(max_length=MAX_SAID), Said, Listed] = []
-    no_change: Annotated[
-        Prose | None, BeforeValidator(lambda v: None if _says_nothing(v) else v)
-    ] = Field(None, description="The reason, when success needed no change.")
+    no_change: Annotated[Prose | None, OrNothing] = Field(
+        None, description="The reason, when success needed no change."
+    )
     assertions: Annotated[dict[Prose, Ruling], BeforeValidator(lambda v: v or {})] = {}
-    cost_usd: float | None = Field(None, ge=0)
+    cost_usd: Annotated[NonNegativeFloat | None, OrNothing] = None

@@ -17,6 +17,7 @@ MAX_TEXT = 20_000_000  # characters, once aliases are expanded
 
 Location = tuple[str | int, ...]
 _NULLS = ("", "~", "null", "Null", "NULL")
+_FENCED = re.compile(r"(\s*```\w*[ \r]*\n)(.*\n)```", re.DOTALL)
 _HALVES = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
 # What some YAML 1.1 or 1.2 reader would take for something other than text.
 _NEEDS_QUOTES = re.compile(
@@ -54,16 +55,30 @@ def load(data: bytes, most: int = MAX_ENTRIES) -> Any:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise YamlProblem(line, "this is not UTF-8 text; save the file as UTF-8") from None
+    if fenced := _FENCED.fullmatch(text.rstrip()):  # as copied from a chat
+        text = "\n" * fenced[1].count("\n") + fenced[2]
     if text.lstrip().startswith("{"):  # JSON may escape a character in two halves; YAML may not
         text = _HALVES.sub(_join_halves, text)
     try:
         return _Reader(text, most).document()
     except MarkedYAMLError as error:
-        cause = " ".join(filter(None, [error.problem, error.context]))
-        raise YamlProblem(error.problem_mark.line + 1, f"not valid YAML: {cause}") from None
+        raise _syntax(text, error) from None
     except YAMLError as error:
         line = text.encode().count(b"\n", 0, getattr(error, "position", 0)) + 1
         raise YamlProblem(line, f"not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+def _syntax(text: str, error: MarkedYAMLError) -> YamlProblem:
+    """The parser's words, unless a character that nobody can see is the likely cause."""
+    number = error.problem_mark.line
+    lines = text.split("\n", number + 1)[max(number - 1, 0) : number + 1]
+    if re.match(r" *\t", lines[-1] if lines else ""):
+        cause = "a tab indents this line; use spaces"
+    elif any("\xa0" in line for line in lines):
+        cause = "this line or the one above has a no-break space; type a plain space instead"
+    else:
+        cause = " ".join(filter(None, [error.problem, error.context]))
+    return YamlProblem(number + 1, f"not valid YAML: {cause}")
 
 
 def _join_halves(match: re.Match[str]) -> str:

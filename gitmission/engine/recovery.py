@@ -1,14 +1,16 @@
 """Put right what an earlier run left when it was killed, before a new one starts."""
 
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 from functools import partial
 
 from gitmission.errors import Refused
 from gitmission.git import branch as branches
-from gitmission.git import commits, pool
+from gitmission.git import commits, pool, stale
 from gitmission.git.commits import Move
+from gitmission.git.repo import Repo
 from gitmission.git.writer import Writer
-from gitmission.local import runs
+from gitmission.local import unseen
 from gitmission.local.inbox import Inbox
 from gitmission.local.tasks import Tasks
 from gitmission.model.job import AgentResult
@@ -16,34 +18,50 @@ from gitmission.model.mission import Branch, Event, Mission
 from gitmission.model.names import mission_branch, now, work_branch
 from gitmission.model.record import Usage
 from gitmission.model.settings import Settings
-from gitmission.model.task import Task
+from gitmission.model.task import INTERRUPTED, Task
 from gitmission.rules import attempts
 
-INTERRUPTED = "interrupted: its runner died"
 
+def clear_up(
+    record: Writer, name: str, settings: Settings, note: Callable[[str], None], but: str = ""
+) -> Mission:
+    """End the orphans, keep their work, and record their attempts as free.
 
-def clear_up(record: Writer, name: str, settings: Settings, note: Callable[[str], None]) -> Mission:
-    """End the orphans, keep their work, and record their attempts as free. Needs the run lock."""
+    Needs the run lock, so any run of this mission `but` the caller's own is over.
+    """
     repo, tasks = record.repo, Tasks(record.repo.local)
-    for slot in pool.idle_slots(repo):
-        tenancy = slot.tenancy()
-        if tenancy and (not tenancy.branch or tenancy.branch.startswith(work_branch(name, ""))):
-            slot.evict()
-            tasks.update(tenancy.task, worktree=str(slot.path))
+    with record.lock():
+        stale.unlock(repo, record.ref, f"refs/heads/{mission_branch(name)}")
+    evict(repo, work_branch(name, "*"))
     mission = record.load(name)
-    if not (last := runs.last_published(repo.local, name)):
-        return mission
-    note("the last run was interrupted; going on from where it stopped")
+    ours = [task for task in tasks.stored().values() if task.get("mission") == name]
+    cut_short = {
+        task["task_id"]: task
+        for task in ours
+        if task["role"] == "run" and task["status"] in ("running", "error")
+        if task["task_id"] != but
+    }
     known = {a.task for feature in mission.features.values() for a in feature.attempts}
     known |= {delivery.result.task for delivery in Inbox(repo.local, name).waiting()}
-    for task in tasks.stored().values():
-        if task["owner"] != last["task"]:
-            continue
-        if task["status"] == "running":
-            tasks.finish(task["task_id"], "error", summary=INTERRUPTED)
-        if "feature" in task and task["task_id"] not in known:
+    for task in ours:
+        if task["owner"] in cut_short and "feature" in task and task["task_id"] not in known:
             mission = record.update(name, partial(_interrupted, task, settings))
+    for task in reversed(ours):  # a run comes last, after its attempts
+        if task["owner"] in cut_short and task["status"] == "running":
+            tasks.finish(task["task_id"], "error", summary=INTERRUPTED)
+            if task["role"] == "run":
+                unseen.remove(repo.local, task["task_id"])
+                note("the last run was interrupted; its agents are ended and their work is kept")
     return mission
+
+
+def evict(repo: Repo, branches: str) -> None:
+    """Clear the worktrees whose supervisor died: those on these branches, and those on none."""
+    for slot in pool.idle_slots(repo):
+        tenancy = slot.tenancy()
+        if tenancy and (not tenancy.branch or fnmatchcase(tenancy.branch, branches)):
+            slot.evict()
+            Tasks(repo.local).update(tenancy.task, worktree=str(slot.path))
 
 
 def _interrupted(task: Task, settings: Settings, mission: Mission) -> Event | None:

@@ -22,6 +22,9 @@ class Inbox:
         data = delivery.model_dump_json(exclude_defaults=True).encode()
         replace(self._folder / f"{delivery.result.task}.json", data)
 
+    def holds(self, task: str) -> bool:
+        return (self._folder / f"{task}.json").exists()
+
     def remove(self, task: str) -> None:
         (self._folder / f"{task}.json").unlink(missing_ok=True)
 

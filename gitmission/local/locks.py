@@ -28,6 +28,11 @@ class Lock:
             os.close(self._descriptor)
             self._descriptor = None
 
+    def fileno(self) -> int:
+        """A process that inherits this descriptor holds the lock too."""
+        assert self._descriptor is not None
+        return self._descriptor
+
     def held(self) -> bool:
         """Whether anyone holds it. For an instant this makes `acquire(wait=False)` fail."""
         try:

@@ -3,7 +3,7 @@
 import json
 import os
 from pathlib import Path
-from typing import TypedDict, cast
+from typing import NotRequired, TypedDict, cast
 
 from gitmission.local.locks import Lock
 from gitmission.local.places import private, replace
@@ -16,6 +16,8 @@ class Live(TypedDict):
     features: dict[str, Activity]
     doing: str
     """What the run itself is busy with or waiting for."""
+    starting: NotRequired[bool]
+    """The runner has yet to record that the mission is running."""
 
 
 def lock(local: Path, mission: str) -> Lock:

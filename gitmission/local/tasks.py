@@ -1,15 +1,15 @@
 """The tasks of this clone: one index that only grows, and a folder for each task."""
 
-import contextlib
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
 from gitmission.local.locks import Lock
 from gitmission.local.places import private
 from gitmission.model.names import now
-from gitmission.model.task import Task, TaskStatus
+from gitmission.model.task import INTERRUPTED, Task, TaskStatus
 
 
 class Tasks:
@@ -23,6 +23,13 @@ class Tasks:
     def log(self, task: str) -> Path:
         """Its events, one JSON object a line."""
         return self.root / task / "log.jsonl"
+
+    def answer(self, task: str) -> Path:
+        return self.root / task / "answer.txt"
+
+    def errors(self, task: str) -> Path:
+        """What a background process and the notify command printed."""
+        return self.root / task / "output.txt"
 
     def alive(self, owner: str) -> Lock:
         """Held by the process that supervises a task, for as long as it does."""
@@ -50,12 +57,51 @@ class Tasks:
         """Tasks as last written, oldest first. A crashed one still says `running`."""
         found: dict[str, dict[str, Any]] = {}
         text = self._index.read_text(errors="replace") if self._index.exists() else ""
-        for line in text.split("\n"):
-            if line and containing in line:
-                with contextlib.suppress(ValueError, LookupError, TypeError):
-                    entry = json.loads(line)
-                    found.setdefault(entry["task_id"], {}).update(entry)
-        return {name: cast(Task, task) for name, task in found.items() if "owner" in task}
+        for entry in _entries([line for line in text.split("\n") if line and containing in line]):
+            if earlier := found.get(entry["task_id"]):
+                earlier.update(entry)
+            else:
+                found[entry["task_id"]] = entry
+        return cast(
+            dict[str, Task], {name: task for name, task in found.items() if "owner" in task}
+        )
+
+    def current(self, containing: str = "") -> dict[str, Task]:
+        """Tasks as they are: one whose supervisor has died is not running."""
+        size, found = self._size(), self.stored(containing)
+        if dead := [name for name, task in found.items() if self.abandoned(task)]:
+            if self._size() != size:  # it may have finished, and gone, since we read
+                found = self.stored(containing)
+            for task in (found[name] for name in dead if found[name]["status"] == "running"):
+                task["status"], task["summary"] = "error", INTERRUPTED
+        return found
 
     def abandoned(self, task: Task) -> bool:
         return task["status"] == "running" and not self.alive(task["owner"]).held()
+
+    def watcher(self, task: Task) -> Callable[[], bool]:
+        """Says whether the task still runs, and reads the index only when that has grown."""
+        name, size, running = task["task_id"], -1, True
+
+        def still_running() -> bool:
+            nonlocal size, running
+            if task["owner"] != name and size != (size := self._size()):
+                running = self.stored(name)[name]["status"] == "running"
+            return running and self.alive(task["owner"]).held()
+
+        return still_running
+
+    def _size(self) -> int:
+        return self._index.stat().st_size if self._index.exists() else 0
+
+
+def _entries(lines: list[str]) -> list[dict[str, Any]]:
+    """All in one call, which is far quicker. Halving finds the lines that a crash cut short."""
+    try:
+        entries = json.loads(f"[{','.join(lines)}]")
+        if len(entries) == len(lines):
+            return [entry for entry in entries if isinstance(entry, dict) and "task_id" in entry]
+    except ValueError:
+        pass
+    half = len(lines) // 2
+    return _entries(lines[:half]) + _entries(lines[half:]) if half else []

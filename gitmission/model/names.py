@@ -39,5 +39,9 @@ def mission_branch(mission: str) -> str:
     return f"mission/{mission}"
 
 
+def task_branch(task: str) -> str:
+    return f"mission-task/{task}"
+
+
 def work_branch(mission: str, feature: str) -> str:
     return f"mission-work/{mission}/{feature}"

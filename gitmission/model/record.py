@@ -110,6 +110,11 @@ class Feature(FeatureSpec, Stored):
     """What people told the agent with `retry --note`."""
     taken_by: str | None = None
     cancellation: Signature | None = None
+    removed: bool = False
+    """An edit took it out of the plan."""
+    reverted: Signature | None = None
+    undone: int = 0
+    """How many of its commits have been reverted."""
     merges: str | None = None
     """The commit of the base that this fix merges in."""
     contested: list[Prose] = Field(default_factory=list)
@@ -129,6 +134,18 @@ class Feature(FeatureSpec, Stored):
     @property
     def builds(self) -> bool:
         return self.kind in ("work", "fix")
+
+    @property
+    def holds_commits(self) -> bool:
+        return len(self.commits) > self.undone
+
+    @property
+    def reversal(self) -> str | None:
+        """Who reverted it and why, if no attempt has ended since."""
+        by = self.reverted
+        if by is None or (self.attempts and self.attempts[-1].ended > by.at):
+            return None
+        return f"reverted by {by.author}" + (f": {by.reason}" if by.reason else "")
 
     @property
     def charged(self) -> int:

@@ -1,8 +1,14 @@
 """A task: one run, attempt or stand-alone agent job on this machine."""
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 TaskStatus = Literal["running", "completed", "killed", "error"]
+INTERRUPTED = "interrupted: its runner died"
+
+
+class Started(TypedDict):
+    task_id: str
+    status: TaskStatus
 
 
 class Task(TypedDict):
@@ -28,3 +34,16 @@ class Task(TypedDict):
     session: NotRequired[str]
     usage: NotRequired[dict[str, float | None]]
     exit_status: NotRequired[int]
+    state: NotRequired[str]
+    """How a run left its mission."""
+    next: NotRequired[str]
+    options: NotRequired[dict[str, Any]]
+    """What a run was asked for, so that `resume` can ask the same."""
+    prompt: NotRequired[str]
+    """The start of a single job's prompt."""
+    base: NotRequired[str]
+    """The commit from which a single job started."""
+    kept: NotRequired[str]
+    """The folder with the secret files that were left off its branch."""
+    result: NotRequired[str]
+    """What a single job's agent answered. It is not in the index."""

@@ -1,27 +1,27 @@
 """`run`: take a mission as far as it goes without a person."""
 
 import contextlib
+import os
 import threading
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from gitmission.engine import environment, recovery
-from gitmission.engine.executor import Executor, ThisMachine
-from gitmission.engine.journal import Log
-from gitmission.engine.loop import Loop
-from gitmission.engine.run import Options, Run
-from gitmission.errors import Refused
+from gitmission.engine import environment
 from gitmission.local import runs
 from gitmission.local.tasks import Tasks
 from gitmission.model.mission import Mission
 from gitmission.model.names import new_id
 from gitmission.model.status import Status
-from gitmission.model.text import one_line
-from gitmission.ops import find, trust
+from gitmission.model.task import Started
+from gitmission.ops import find, runner, supervisor, trust
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
-from gitmission.rules import plan, steering
+from gitmission.ops.supervisor import Claim
+from gitmission.rules import plan, staffing, steering
+
+if TYPE_CHECKING:
+    from gitmission.engine.executor import Executor
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,16 @@ class RunOptions:
     agent: str | None = None
     budget_usd: float | None = None
     approve: trust.Approve | None = None
-    executor: Executor | None = None
+    executor: "Executor | None" = None
     """Where jobs run. None is this machine."""
     interrupt: threading.Event = field(default_factory=threading.Event)
     """Set it to pause at once, keeping the agents' work."""
     task: str = field(default_factory=lambda: new_id("t"))
+
+    def plain(self) -> dict[str, Any]:
+        """The options that are numbers or text: all that a background run or `resume` gets."""
+        values = {one.name: getattr(self, one.name) for one in fields(self) if one.name != "task"}
+        return {key: value for key, value in values.items() if isinstance(value, int | float | str)}
 
 
 def exit_status(result: Status) -> int:
@@ -48,26 +53,24 @@ def run(project: Project, mission: str | None = None, options: RunOptions | None
     found = prepare(project, mission, options)
     if found.head.state == "merged":
         return status(project, found.id)
-    tasks = Tasks(project.repo.local)
-    with _only_runner(project, found.id), tasks.alive(options.task):
-        agent = options.agent or project.settings.default_agent or ""
-        tasks.start(options.task, "run", agent, options.task, mission=found.id, name=found.id)
-        try:
-            with Log(tasks.log(options.task)) as log:
-                _drive(project, found.id, options, log)
-        except BaseException as error:
-            tasks.finish(options.task, "error", summary=one_line(str(error), 500))
-            raise
-        result = status(project, found.id)
-        stopped = options.interrupt.is_set() or tasks.stop_file(options.task).exists()
-        tasks.finish(
-            options.task,
-            "killed" if stopped else "completed",
-            summary=": ".join(filter(None, [f"{found.id} is {result['state']}", result["reason"]])),
-            usage=result["usage"],
-            exit_status=exit_status(result),
-        )
-    return result
+    held = _claim(project, found.id, options)
+    with supervisor.watched(project, held):
+        return _carry_out(project, found.id, options, held)
+
+
+def start(
+    project: Project, mission: str | None = None, options: RunOptions | None = None
+) -> Started:
+    """Run it in the background, and return at once. What `run` would refuse is refused here."""
+    options = options or RunOptions()
+    if options.executor:
+        raise ValueError("an executor cannot be handed to another process")
+    found = prepare(project, mission, options)
+    steering.require_unfinished(found)
+    _require_agents(project, found, options)
+    held = _claim(project, found.id, options)
+    work = partial(_in_background, found.id, options.plain())
+    return supervisor.detach(project, held, work, partial(_publish, project, found.id, options))
 
 
 def prepare(project: Project, name: str | None, options: RunOptions) -> Mission:
@@ -83,29 +86,73 @@ def prepare(project: Project, name: str | None, options: RunOptions) -> Mission:
     return mission
 
 
-@contextlib.contextmanager
-def _only_runner(project: Project, name: str) -> Iterator[None]:
-    lock = runs.lock(project.repo.local, name)
-    for _ in range(10):  # a `status` holds the lock for an instant, to see whether anyone does
-        if lock.acquire(wait=False):
-            break
-        time.sleep(0.02)
-    else:
-        live = runs.last_published(project.repo.local, name)
-        where = f", as task {live['task']} in process {live['pid']}" if live else ""
-        raise Refused(
-            f"{name} is already running{where}.",
-            f"Follow it with: git mission status {name} --watch",
+def _require_agents(project: Project, mission: Mission, options: RunOptions) -> None:
+    """The runner finds this out too, but by then nobody is looking."""
+    from gitmission.agents import registry
+
+    settings = project.settings
+    own = {f.agent for f in mission.features.values() if f.builds and f.status == "pending"}
+    wanted = [staffing.agents_for("worker", agent, options.agent, settings) for agent in own]
+    for kind in mission.head.validators if own else []:
+        wanted.append(staffing.agents_for(kind, None, options.agent, settings))
+    for names in wanted:
+        registry.usable(names, settings)
+
+
+def _claim(project: Project, name: str, options: RunOptions) -> Claim:
+    agent = "".join(staffing.agents_for("worker", None, options.agent, project.settings)[:1])
+    about = {
+        "mission": name,
+        "name": name,
+        "options": options.plain() if options.jobs != 0 else None,
+    }
+    lock = runner.take_lock(project, name)
+    return supervisor.claim(project, options.task, "run", agent, lock, **about)
+
+
+def _publish(project: Project, name: str, options: RunOptions, pid: int) -> None:
+    live = runs.Live(task=options.task, pid=pid, features={}, doing="", starting=options.jobs != 0)
+    runs.publish(project.repo.local, name, live)
+
+
+def _in_background(
+    name: str, plain: dict[str, Any], project: Project, held: Claim, interrupt: threading.Event
+) -> None:
+    _carry_out(project, name, RunOptions(**plain, interrupt=interrupt, task=held.task), held)
+
+
+def _carry_out(project: Project, name: str, options: RunOptions, held: Claim) -> Status:
+    tasks = Tasks(project.repo.local)
+    with supervisor.supervising(project, held, announce=options.jobs != 0):
+        try:
+            _publish(project, name, options, os.getpid())
+            _drive(project, name, options)
+        finally:
+            with contextlib.suppress(OSError):
+                runs.withdraw(project.repo.local, name)
+        result = status(project, name)
+        stopped = options.interrupt.is_set() or tasks.stop_file(options.task).exists()
+        tasks.finish(
+            options.task,
+            "killed" if stopped else "completed",
+            summary=": ".join(filter(None, [f"{name} is {result['state']}", result["reason"]])),
+            usage=result["usage"],
+            exit_status=exit_status(result),
+            state=result["state"],
+            next=result["next"],
         )
-    try:
-        yield
-    finally:
-        lock.release()
+    return result
 
 
-def _drive(project: Project, name: str, asked: RunOptions, log: Log) -> None:
+def _drive(project: Project, name: str, asked: RunOptions) -> None:
+    from gitmission.engine import recovery
+    from gitmission.engine.executor import ThisMachine
+    from gitmission.engine.journal import Log
+    from gitmission.engine.loop import Loop
+    from gitmission.engine.run import Options, Run
+
     record, settings = project.writer, project.settings
-    mission = recovery.clear_up(record, name, settings, project.note)
+    mission = recovery.clear_up(record, name, settings, project.note, but=asked.task)
     options = Options(
         task=asked.task,
         jobs=settings.jobs if asked.jobs is None else asked.jobs,
@@ -116,4 +163,5 @@ def _drive(project: Project, name: str, asked: RunOptions, log: Log) -> None:
     )
     branch = recovery.ready_branch(record, mission)
     executor = asked.executor or ThisMachine(project.repo)
-    Loop(Run(record, mission, branch, settings, executor, options, log)).go()
+    with Log(Tasks(project.repo.local).log(asked.task)) as log:
+        Loop(Run(record, mission, branch, settings, executor, options, log)).go()

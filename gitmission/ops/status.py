@@ -79,6 +79,8 @@ def _with_runner(project: Project, recorded: Status) -> Status:
         shown["state"] = "paused"
         shown["reason"] = "interrupted: its runner died" if live else "no runner on this machine"
     if live and alive:
+        if live.get("starting") and shown["state"] in ("planned", "paused", "blocked"):
+            shown["state"], shown["reason"] = "running", ""
         shown["run"] = RunRow(task=live["task"], pid=live["pid"], doing=live["doing"])
         shown["next"] = f"git mission status {name} --watch"
     if live and live["features"]:

@@ -6,8 +6,9 @@ from gitmission.errors import BadInput
 from gitmission.git import branch as branches
 from gitmission.model.mission import Event, Mission
 from gitmission.model.names import now
+from gitmission.model.record import Feature
 from gitmission.model.status import Status
-from gitmission.ops import find
+from gitmission.ops import find, runner
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
 from gitmission.rules import steering
@@ -45,11 +46,20 @@ def _of_one_mission(project: Project, items: list[str]) -> tuple[str, list[str]]
 def retry(project: Project, feature: str, note: str = "") -> Status:
     """Give a feature a fresh allowance of attempts, and its agent the note."""
     mission, found = find.feature(project, feature)
+    _give_back(project, mission, found)
     project.writer.update(
         mission.id,
         lambda m: steering.retry(m, branches.read(project.repo, m), found.id, note.strip(), now()),
     )
     return status(project, mission.id)
+
+
+def _give_back(project: Project, mission: Mission, feature: Feature) -> None:
+    """What a person had built of it goes on its branch, for whoever comes next."""
+    if feature.taken_by:
+        from gitmission.engine.desk import Desk
+
+        Desk(project.writer.repo, mission.id, feature.id).close()
 
 
 def cancel(project: Project, target: str, reason: str = "") -> Status:
@@ -59,9 +69,11 @@ def cancel(project: Project, target: str, reason: str = "") -> Status:
     """
     if "/" not in target and target in {s["id"] for s in find.summaries(project)}:
         project.writer.update(target, lambda m: steering.set_state(m, "cancelled", reason))
+        runner.clear_up(project, target)
         return status(project, target)
     mission, found = find.feature(project, target)
     by = project.signature(reason)
+    _give_back(project, mission, found)
     project.writer.update(
         mission.id,
         lambda m: steering.cancel_feature(m, branches.read(project.repo, m), found.id, by),

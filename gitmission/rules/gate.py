@@ -45,6 +45,8 @@ def _retry(mission: Mission, name: str) -> str:
 
 
 def _failure(feature: Feature) -> str:
+    if feature.reversal:
+        return f"{feature.id} was {one_line(feature.reversal)}"
     reason = feature.attempts[-1].reason if feature.attempts else ""
     return f"{feature.id} failed after {count(feature.charged, 'attempt')}: {reason}"
 

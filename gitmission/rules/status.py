@@ -47,6 +47,8 @@ def feature_row(feature: Feature, waits_for: str | None = None) -> FeatureRow:
         note = feature.summary
     elif feature.taken_by:
         note = f"taken by {feature.taken_by}"
+    elif feature.reversal:
+        note = feature.reversal
     else:
         note = f"waits for {waits_for}" if waits_for else attempts[-1].reason if attempts else ""
     spans = (datetime.fromisoformat(a.ended) - datetime.fromisoformat(a.started) for a in attempts)

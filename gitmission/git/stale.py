@@ -1,0 +1,23 @@
+"""Remove the lock files that a killed git leaves on our branches."""
+
+import contextlib
+import time
+
+from gitmission.git.repo import Repo
+
+STALE_AFTER = 2.0
+"""Git holds a ref's lock for milliseconds, and itself waits only a tenth of a second for one."""
+
+
+def unlock(repo: Repo, *refs: str) -> None:
+    """Each of `refs` may be a pattern. A lock that is in use goes away by itself meanwhile."""
+    found = {}
+    for path in (path for ref in refs for path in repo.common.glob(f"{ref}.lock")):
+        with contextlib.suppress(FileNotFoundError):
+            found[path] = path.stat().st_ctime_ns
+    if found:
+        time.sleep(min(max(max(found.values()) / 1e9 + STALE_AFTER - time.time(), 0), STALE_AFTER))
+    for path, made in found.items():
+        with contextlib.suppress(FileNotFoundError):
+            if path.stat().st_ctime_ns == made:
+                path.unlink()

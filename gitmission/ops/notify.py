@@ -1,0 +1,67 @@
+"""Finishing is never missed: the `notify` command, and the results that nobody has seen."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+from typing import Any
+
+from gitmission.errors import MissionError
+from gitmission.local import unseen
+from gitmission.local.tasks import Tasks
+from gitmission.model.task import Task
+from gitmission.ops.project import Project
+
+TIMEOUT = 30
+_TOLD = "task_id role status name agent mission state summary next branch usage started ended"
+
+
+def unseen_results(project: Project) -> list[Task]:
+    """The tasks that ended, or died, with nobody watching. Each is returned once."""
+    local = project.repo.local
+    tasks = Tasks(local)
+    over = [name for name in unseen.tasks(local) if not tasks.alive(name).held()]
+    if not (ours := {name for name in over if unseen.remove(local, name)}):
+        return []
+    return [task for name, task in tasks.current().items() if name in ours]
+
+
+def notify(project: Project, task: str) -> None:
+    """Give the task's end to the user's command. Whatever goes wrong there changes no result."""
+    tasks = Tasks(project.repo.local)
+    try:
+        if (command := project.settings.notify) and (ended := tasks.stored(task).get(task)):
+            with tasks.errors(task).open("ab") as output:
+                status = _run(project, command, _payload(project, ended), output.fileno())
+            if status:
+                project.note(f"notify exited with {status}; its output is in {output.name}")
+    except (OSError, MissionError) as error:
+        project.note(f"notify could not run: {error}")
+
+
+def _payload(project: Project, task: Task) -> dict[str, Any]:
+    mask, state = project.unguarded_writer.mask, task.get("state")
+    told = {key: task.get(key) for key in _TOLD.split()}
+    if task["status"] == "running":  # its end could not be written
+        told["status"] = "error"
+    stuck = task["role"] == "run" and told["status"] == "error"
+    event = state if state in ("blocked", "paused") else "blocked" if stuck else "finished"
+    return {"event": event} | {k: mask(v) if isinstance(v, str) else v for k, v in told.items()}
+
+
+def _run(project: Project, command: str, payload: dict[str, Any], output: int) -> int:
+    with subprocess.Popen(
+        ["sh", "-c", command],
+        cwd=project.checkout,
+        stdin=subprocess.PIPE,
+        stdout=output,
+        stderr=output,
+        start_new_session=True,
+    ) as process:
+        try:
+            process.communicate(json.dumps(payload).encode() + b"\n", TIMEOUT)
+        except subprocess.TimeoutExpired:
+            with contextlib.suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+    return process.returncode

@@ -1,0 +1,105 @@
+"""`take` and `handoff`: a person builds a feature, through the same checks as an agent."""
+
+import contextlib
+import time
+from typing import TypedDict
+
+from gitmission.engine import recovery
+from gitmission.engine.desk import Desk
+from gitmission.errors import Refused
+from gitmission.local import runs
+from gitmission.local.inbox import Delivery, Inbox
+from gitmission.model.handoff import Handoff
+from gitmission.model.job import AgentResult
+from gitmission.model.mission import Mission
+from gitmission.model.names import mission_branch, new_id, now
+from gitmission.model.status import Status
+from gitmission.ops import find, runner
+from gitmission.ops.project import Project
+from gitmission.ops.run import RunOptions, prepare, run
+from gitmission.ops.status import status
+from gitmission.rules import attempts, by_hand
+
+
+class Taken(TypedDict):
+    mission: str
+    feature: str
+    path: str
+    branch: str
+
+
+def take(project: Project, feature: str) -> Taken:
+    """Stop any agent on the feature, and give a worktree that holds its work so far."""
+    writer, (mission, found), by = (
+        project.writer,
+        find.feature(project, feature),
+        project.signature(),
+    )
+    name = found.id
+    mission = writer.update(mission.id, lambda m: by_hand.take(m, name, by))
+    desk = Desk(Project(project.checkout).repo, mission.id, name)
+    if not desk.in_use:
+        runner.wait(project, mission.id, lambda live: name in live["features"])
+        runner.clear_up(project, mission.id)
+        desk.open(mission, _tip(project, mission), project.settings, project.note)
+    return Taken(mission=mission.id, feature=name, path=str(desk.path), branch=desk.branch)
+
+
+def _tip(project: Project, mission: Mission) -> str:
+    tip = project.repo.branch_tip(mission_branch(mission.id))
+    return tip or recovery.ready_branch(project.writer, mission).tip
+
+
+def handoff(project: Project, feature: str, said: Handoff) -> Status:
+    """Commit what is in the taken worktree, and land it if it passes. Refused if it does not."""
+    mission, found = find.feature(project, feature)
+    by_hand.require_may_hand_in(prepare(project, mission.id, RunOptions(jobs=0)), found)
+    full, desk = f"{mission.id}/{found.id}", Desk(project.repo, mission.id, found.id)
+    if not desk.in_use:
+        raise Refused(
+            f"This clone has no worktree for {found.id}.", f"Try: git mission take {full}"
+        )
+    base, work = desk.collect(_tip(project, mission))
+    result = AgentResult(
+        task=new_id("p"),
+        agent=project.agent or "person",
+        feature=found.id,
+        base=base,
+        started=now(),
+        ended=now(),
+        work=work,
+        handoff=said,
+    )
+    _deliver(project, mission.id, Delivery(result=result, asked=attempts.asked(mission, found)))
+    project.record.load(mission.id)
+    accounts = project.record.accounts(mission.id, [(found.id, result.task)])
+    if not accounts:
+        raise Refused(
+            f"{found.id} is still waiting to land.", f"Go on: git mission run {mission.id}"
+        )
+    if (account := accounts[0]).result != "landed":
+        output = "".join(f"\n{ran.output}" for ran in account.ran[-1:] if ran.output)
+        merge = f"run `git merge {mission_branch(mission.id)}` and " * (account.result == "raced")
+        raise Refused(
+            f"{found.id} did not land: {account.problem}{output}",
+            f"In {desk.path}, {merge}put it right, then repeat: git mission handoff {full}",
+        )
+    desk.close()
+    return status(project, mission.id)
+
+
+def _deliver(project: Project, name: str, delivery: Delivery) -> None:
+    """A runner that is alive lands it. Failing that, we do."""
+    inbox, task = Inbox(project.repo.local, name), delivery.result.task
+    inbox.put(delivery)
+    runs.ring(project.repo.local)
+    if runner.live(project, name):
+        project.note(f"handed to the runner; follow it with: git mission status {name} --watch")
+    while inbox.holds(task):
+        if not runs.lock(project.repo.local, name).held():
+            with contextlib.suppress(runner.AlreadyRunning):
+                run(
+                    Project(project.checkout, project.agent, project.note), name, RunOptions(jobs=0)
+                )
+                return
+        time.sleep(runner.POLL)

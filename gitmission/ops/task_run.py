@@ -1,0 +1,98 @@
+"""`task run`: one agent job in a worktree of its own, with no plan."""
+
+import threading
+from dataclasses import dataclass
+from functools import partial
+
+from gitmission.agents import registry
+from gitmission.errors import BadInput
+from gitmission.local.tasks import Tasks
+from gitmission.model.job import AgentJob
+from gitmission.model.names import new_id, task_branch
+from gitmission.model.task import Started, Task
+from gitmission.model.text import one_line
+from gitmission.ops import supervisor, tasks
+from gitmission.ops.caller import refuse_mission_agents
+from gitmission.ops.project import Project
+from gitmission.ops.supervisor import Claim
+from gitmission.rules.staffing import agents_for
+
+
+@dataclass(frozen=True)
+class TaskOptions:
+    agent: str | None = None
+    name: str | None = None
+    snapshot: bool = False
+    """Start from the user's files as they are now, and not from their last commit."""
+
+
+def start(project: Project, prompt: str, options: TaskOptions | None = None) -> Started:
+    """Start the task in the background, and return at once."""
+    job, held = _begin(project, prompt, options or TaskOptions())
+    return supervisor.detach(project, held, partial(_carry_out, job))
+
+
+def run(
+    project: Project,
+    prompt: str,
+    options: TaskOptions | None = None,
+    interrupt: threading.Event | None = None,
+) -> Task:
+    """Return when the task has ended. Setting `interrupt` kills it, and keeps its work."""
+    job, held = _begin(project, prompt, options or TaskOptions())
+    with supervisor.watched(project, held):
+        project.note(f"{job.task} started: {job.agent}")
+        _carry_out(job, project, held, interrupt or threading.Event())
+    return tasks.show(project, job.task)
+
+
+def _begin(project: Project, prompt: str, options: TaskOptions) -> tuple[AgentJob, Claim]:
+    repo, settings, task = project.repo, project.settings, new_id("t")
+    refuse_mission_agents(repo)
+    if not prompt.strip():
+        raise BadInput("The prompt is empty.", 'Say what to do: git mission task run "PROMPT"')
+    agent = registry.usable(agents_for("task", None, options.agent, settings), settings)[0]
+    if (base := repo.commit_of("HEAD")) is None:
+        raise BadInput(
+            "There is no commit yet, and a task needs one to start from.",
+            "Make one with: git commit --allow-empty -m Start",
+        )
+    if options.snapshot:
+        from gitmission.git import snapshot
+
+        base = snapshot.take(repo, base)
+    job = AgentJob(
+        task=task,
+        owner=task,
+        role="task",
+        agent=agent,
+        settings=settings,
+        prompt=prompt,
+        base=base,
+        start=base,
+        branch=task_branch(task),
+        budget_usd=settings.limits.budget_usd,
+    )
+    about = {"name": options.name, "prompt": one_line(prompt), "base": base}
+    return job, supervisor.claim(project, task, "task", agent, **about)
+
+
+def _carry_out(job: AgentJob, project: Project, held: Claim, interrupt: threading.Event) -> None:
+    with supervisor.supervising(project, held):
+        from gitmission.engine.executor import ThisMachine
+        from gitmission.engine.journal import run_as_task
+        from gitmission.git.worktree import kept_folder
+
+        def listen(event: dict[str, str]) -> None:
+            if event["type"] == "action":
+                project.note(one_line(project.unguarded_writer.mask.secrets(event["text"])))
+
+        store = Tasks(project.repo.local)
+        try:
+            result = run_as_task(store, ThisMachine(project.repo), job, listen, interrupt.is_set)
+        finally:
+            tasks.name_branch(project, job.task, job.base)
+        answer = result.handoff.summary if result.handoff else result.said
+        store.answer(job.task).write_text(answer, "utf-8", "replace")
+        if result.work and result.work.left_out:
+            store.update(job.task, kept=str(kept_folder(project.repo, job.task)))

@@ -13,6 +13,7 @@ from gitmission.model.mission import Mission, model_for
 from gitmission.model.record import FORMAT, Account, Document, Head, account_path
 
 FORMAT_FILE = "format.yaml"
+WORTH_LISTING = 50  # files asked for by path
 WORTH_CACHING = 25  # files read from git
 
 
@@ -203,7 +204,9 @@ class Record:
 
     def read(self, name: str, paths: list[str]) -> list[bytes | None]:
         tip = self._loaded[name][0] if name in self._loaded else self.tip()
-        return commits.read_blobs(self.repo, [f"{tip}:{name}/{path}" for path in paths])
+        # Git searches a folder anew for each path that it is asked for.
+        ids = self._listed(name, tip) if tip and len(paths) > WORTH_LISTING else {}
+        return commits.read_blobs(self.repo, [ids.get(p) or f"{tip}:{name}/{p}" for p in paths])
 
     def accounts(self, name: str, attempts: list[tuple[str, str]]) -> list[Account]:
         """The handoff files of these attempts, each given as its feature and its task."""

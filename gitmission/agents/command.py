@@ -4,12 +4,20 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from gitmission.agents.protocol import Event, Invocation, Launch
-from gitmission.model.job import Fault
+from gitmission.agents.protocol import Agent, Event, Invocation, Launch
 
 
-class AnyCommand:
+class AnyCommand(Agent):
     program = "sh"
+    keys = (
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_AUTH_TOKEN",
+        "CODEX_API_KEY",
+        "GEMINI_API_KEY",
+        "GOOGLE_API_KEY",
+        "OPENAI_API_KEY",
+        "OPENROUTER_API_KEY",
+    )
 
     def headless(self, launch: Launch) -> Invocation:
         script = " ".join([launch.settings.command or "", *map(shlex.quote, launch.settings.args)])
@@ -20,5 +28,7 @@ class AnyCommand:
         if event.get("type") == "result":
             text = str(event.get("result", ""))
             if event.get("is_error"):
-                yield Event("fault", text, fault=Fault(kind="provider", message=text))
+                yield Event.failure(text, event.get("api_error_status"))
+            elif text:
+                yield Event("text", text)
             yield Event("done", text)

@@ -1,36 +1,132 @@
-"""Find an agent by its name."""
+"""Find an agent by its name: among the settings, the built-in ones and the plugins."""
 
+import os
+import re
 import shutil
+import subprocess
 from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING
 
 from gitmission.agents.claude import Claude
+from gitmission.agents.codex import Codex
 from gitmission.agents.command import AnyCommand
+from gitmission.agents.gemini import Gemini
+from gitmission.agents.opencode import OpenCode
 from gitmission.agents.protocol import Agent
 from gitmission.errors import BadInput
 from gitmission.model.document import nearest
 from gitmission.model.settings import AgentSettings, Settings
+from gitmission.model.text import one_line
 
-BUILT_IN: dict[str, Callable[[], Agent]] = {"claude": Claude}
-_HOW = "Install an agent CLI, or name any program under 'agents:' in .gitmission.yaml."
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoints
+
+GROUP = "gitmission.agents"
+BUILT_IN: dict[str, Callable[[], Agent]] = {
+    "claude": Claude,
+    "codex": Codex,
+    "opencode": OpenCode,
+    "gemini": Gemini,
+}
+_ANY = "name any program in .gitmission.yaml: agents: {mine: {command: ./my-agent}}"
+_FIRST_WORD = re.compile(r"[\w/][\w/.+-]*(?=\s|$)")
+
+
+@cache
+def _plugins() -> "EntryPoints":
+    from importlib.metadata import entry_points
+
+    return entry_points(group=GROUP)
+
+
+def names(settings: Settings) -> list[str]:
+    return list(dict.fromkeys([*settings.agents, *BUILT_IN, *sorted(_plugins().names)]))
+
+
+def own(name: str, settings: Settings) -> AgentSettings:
+    return settings.agents.get(name, AgentSettings())
 
 
 def adapter(name: str, settings: Settings) -> Agent:
-    own = settings.agents.get(name, AgentSettings())
-    if own.command:
+    if own(name, settings).command:
         return AnyCommand()
-    if (own.type or name) not in BUILT_IN:
-        known = [*BUILT_IN, *settings.agents]
-        raise BadInput(f"There is no agent {name!r}{nearest(name, known)}.", _HOW)
-    return BUILT_IN[own.type or name]()
+    kind = own(name, settings).type or name
+    if kind in BUILT_IN:
+        return BUILT_IN[kind]()
+    if kind not in _plugins().names:
+        known = [other for other in names(settings) if other not in (kind, name)]
+        raise BadInput(
+            f"There is no agent {kind!r}{nearest(kind, known)}.",
+            f"Use one of {', '.join(known)}, or {_ANY}",
+        )
+    plugin = _plugins()[kind]
+    try:
+        agent = plugin.load()()
+        if not isinstance(agent, Agent) or not agent.program:
+            raise TypeError("it is no gitmission.agents.protocol.Agent")
+    except Exception as error:
+        raise BadInput(
+            f"The plugin for the agent {kind} ({plugin.value}) is broken: {one_line(repr(error))}",
+            f"Upgrade or uninstall the package {plugin.dist.name if plugin.dist else kind}.",
+        ) from None
+    return agent
+
+
+def program(name: str, settings: Settings) -> str | None:
+    """What would be started. A command that only a shell in a worktree can judge is trusted."""
+    chosen = own(name, settings)
+    path = chosen.env.get("PATH", os.environ.get("PATH", os.defpath))
+    if not chosen.command:
+        return shutil.which(adapter(name, settings).program, path=path)
+    first = _FIRST_WORD.match(chosen.command)
+    if not first or first[0].find("/") > 0:
+        return chosen.command
+    if "/" in first[0]:
+        return shutil.which(first[0])
+    return shutil.which(first[0], path=path) or (first[0] if _in_shell(first[0]) else None)
+
+
+def _in_shell(word: str) -> bool:
+    """Whether it is a keyword or a built-in command."""
+    asked = ["sh", "-c", 'command -v "$1"', "sh", word]
+    return subprocess.run(asked, capture_output=True, stdin=subprocess.DEVNULL).returncode == 0
 
 
 def installed(name: str, settings: Settings) -> bool:
-    return shutil.which(adapter(name, settings).program) is not None
+    return program(name, settings) is not None
 
 
-def usable(names: list[str], settings: Settings) -> list[str]:
-    """Those of `names` that can run here. With no names, the first agent that can."""
-    found = [name for name in names or [*settings.agents, *BUILT_IN] if installed(name, settings)]
-    if not found:
-        raise BadInput(f"No agent is installed (tried {', '.join(names or BUILT_IN)}).", _HOW)
-    return found if names else found[:1]
+def usable(wanted: list[str], settings: Settings) -> list[str]:
+    """Those of `wanted` that can run here. With none wanted, the first agent that can."""
+    found = (name for name in wanted or names(settings) if installed(name, settings))
+    if chosen := list(found) if wanted else list(filter(None, [next(found, None)])):
+        return chosen
+    if wanted and settings.wrap:
+        return wanted  # it may be there only inside the container
+    raise missing(wanted or names(settings), settings)
+
+
+def missing(wanted: list[str], settings: Settings) -> BadInput:
+    ways = [
+        f"for {name}, correct its command or make it executable: {command}"
+        if (command := own(name, settings).command)
+        else f"for {name}: {agent.install or f'put {agent.program} on PATH'}"
+        for name in wanted
+        for agent in [adapter(name, settings)]
+    ]
+    what = f"The agent {wanted[0]} is not" if len(wanted) == 1 else "No agent is"
+    return BadInput(f"{what} installed.", "\n  ".join(["To get one:", *ways, f"or {_ANY}"]))
+
+
+def inherited_keys(name: str, settings: Settings) -> str | None:
+    """A warning about the API keys that the agent would get from this environment."""
+    chosen = own(name, settings)
+    settled = {*chosen.withhold, *chosen.env}
+    keys = [k for k in adapter(name, settings).keys if os.environ.get(k) and k not in settled]
+    if not keys:
+        return None
+    return (
+        f"{name} inherits {', '.join(keys)} from your environment, and may bill that account. "
+        f"To keep it back, set agents: {{{name}: {{withhold: [{', '.join(keys)}]}}}}"
+    )

@@ -1,55 +1,36 @@
-"""Run an agent once, keep its events, and say how it ended."""
+"""Run an agent once, within its limits, and say how it ended."""
 
-import json
-from collections import deque
+import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from gitmission.agents.protocol import Agent, Event, Launch
+from gitmission.agents.command import AnyCommand
+from gitmission.agents.protocol import PATIENCE, Agent, Invocation, Launch, hopeless
+from gitmission.agents.transcript import Listener, Reader, Transcript
+from gitmission.errors import BadInput
 from gitmission.local.processes import Program, Reason, supervise
 from gitmission.model.job import Fault
-from gitmission.model.record import Usage
-from gitmission.model.settings import Limits
-from gitmission.model.text import clip
+from gitmission.model.settings import AgentSettings, Limits
+from gitmission.rules import notices
 
-GRACE = 5.0
-"""Seconds that an agent may linger after its closing event."""
-
-Listener = Callable[[dict[str, Any]], None]
-"""Gets each event as it is logged: `type`, and `text`, `usage` or `raw` where they apply."""
+__all__ = ["Listener", "Owed", "Transcript", "joined", "run"]
+_NOT_STARTED = (126, 127)  # what a shell exits with
 
 
-@dataclass
-class Transcript:
-    """What is kept in memory of a run, however much it prints."""
+@dataclass(frozen=True)
+class Owed:
+    """The file in which an agent has to answer."""
 
-    session: str | None = None
-    usage: Usage | None = None
-    fault: Fault | None = None
-    done: bool = False
-    exit_code: int | None = None
-    words: deque[str] = field(default_factory=lambda: deque(maxlen=12))
+    path: Path
+    reports_success: Callable[[], bool]
 
-    @property
-    def said(self) -> str:
-        return clip("\n".join(self.words).strip(), 2000)
 
-    @property
-    def never_began(self) -> bool:
-        refused = self.fault is not None and self.fault.kind in ("limit", "login")
-        return bool(self.exit_code) and self.session is None and not refused
-
-    def take(self, event: Event) -> None:
-        self.done = event.type == "done" or (self.done and event.type in ("output", "usage"))
-        self.usage = event.usage or self.usage
-        self.fault = event.fault or self.fault
-        if event.type == "session":
-            self.session = event.text
-        elif event.type == "text":
-            self.words.clear()
-        if event.type in ("text", "output") and event.text.strip():
-            self.words.append(clip(event.text, 2000))
+def joined(program: Program, invocation: Invocation, own: AgentSettings) -> Program:
+    """`program` has the folder, the environment, the prompt, and any words to put first."""
+    env = {name: value for name, value in program.env.items() if name not in own.withhold}
+    argv = [*program.argv, *invocation.argv]
+    return replace(program, argv=argv, env=env | own.env | invocation.env)
 
 
 def run(
@@ -59,50 +40,87 @@ def run(
     limits: Limits,
     listen: Listener,
     stopped: Callable[[], bool],
+    owed: Owed | None = None,
 ) -> Transcript:
-    """`program` has the folder, the environment, the prompt, and any words to put first."""
-    transcript, invocation = Transcript(), agent.headless(launch)
-    env = {k: v for k, v in program.env.items() if k not in launch.settings.withhold}
-    argv = [*program.argv, *invocation.argv]
-    program = replace(program, argv=argv, env=env | invocation.env | launch.settings.env)
-
-    def hear(events: Callable[[str], list[Event]]) -> Callable[[bytes], None]:
-        def reader(data: bytes) -> None:
-            for line in data.decode(errors="replace").removesuffix("\n").split("\n"):
-                for event in events(line):
-                    transcript.take(event)
-                    usage = {"usage": event.usage.model_dump()} if event.usage else {}
-                    listen({"type": event.type, "text": event.text, **usage})
-
-        return reader
-
-    def watch(elapsed: float, silent: float) -> Reason | None:
-        if stopped():
-            return "stopped"
-        if transcript.done and silent > GRACE:
-            return "finished"
-        return "timeout" if elapsed > limits.timeout else "idle" if silent > limits.idle else None
-
-    stdout, stderr = hear(lambda line: _events(agent, line)), hear(lambda t: [Event("output", t)])
+    reader = Reader(agent, listen)
+    heard = reader.transcript
+    watch = _Watch(heard, limits, launch.budget_usd, stopped, owed)
     try:
-        ending = supervise(program, watch, stdout, stderr)
+        program = joined(program, agent.headless(launch), launch.settings)
+        ending = supervise(program, watch, reader.stdout, reader.stderr)
+    except BadInput as error:
+        return Transcript(fault=Fault(kind="setup", message=error.message))
     except (FileNotFoundError, PermissionError) as error:
-        message = f"cannot start {argv[0]}: {error.strerror}"
+        message = f"cannot start {error.filename}: {error.strerror}"
         return Transcript(fault=Fault(kind="setup", message=message))
-    transcript.exit_code = ending.exit_code if ending.reason == "exited" else None
-    if ending.reason == "stopped":
-        transcript.fault = Fault(kind="stopped", message="stopped")
-    elif ending.reason in ("timeout", "idle") and not transcript.fault:
-        what = "ran for" if ending.reason == "timeout" else "was silent for"
-        message = f"the agent {what} {getattr(limits, ending.reason):g} s (limits.{ending.reason})"
-        transcript.fault = Fault(kind="timeout", message=message)
-    return transcript
+    if ending.reason == "exited":
+        reader.exited(ending.exit_code)
+        answered = owed.path.exists() if owed else not ending.exit_code
+        if not (heard.fault or answered):
+            heard.fault = _why_it_left(agent, heard)
+    elif watch.fault:
+        heard.fault = watch.fault
+    return heard
 
 
-def _events(agent: Agent, line: str) -> list[Event]:
-    try:
-        if line.startswith("{"):
-            return list(agent.read(json.loads(line)))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        pass
-    return [Event("output", line)]
+def _why_it_left(agent: Agent, heard: Transcript) -> Fault | None:
+    """Only for an agent that gave no answer: good work may quote any notice."""
+    plain = isinstance(agent, AnyCommand)
+    if not plain and (heard.done or (heard.session and not heard.exit_code)):
+        return None
+    if notice := notices.parting_notice(heard.said if plain else heard.complaint, time.time()):
+        return notice
+    refused_to_start = (
+        not plain and heard.exit_code and heard.session is None and heard.usage is None
+    )
+    if refused_to_start or heard.exit_code in _NOT_STARTED:
+        message = f"the agent did not start (exit status {heard.exit_code}): {heard.complaint}"
+        return Fault(kind="setup", message=message)
+    return None
+
+
+@dataclass
+class _Watch:
+    heard: Transcript
+    limits: Limits
+    budget_usd: float | None
+    stopped: Callable[[], bool]
+    owed: Owed | None
+    fault: Fault | None = None
+    """Why it was ended, unless that was because it had finished."""
+
+    def __call__(self, elapsed: float, silent: float) -> Reason | None:
+        if self.stopped():
+            self.fault = Fault(kind="stopped", message="stopped")
+            return "stopped"
+        if silent > self.limits.grace and self._finished():
+            return "finished"
+        late = elapsed > self.limits.timeout or silent > self.limits.idle
+        if late and self.heard.done:
+            return "finished"
+        self.fault = self._refusal(late) or self._overspent()
+        if late and not self.fault:
+            self.fault = self._timeout("timeout" if elapsed > self.limits.timeout else "idle")
+        return "stopped" if self.fault else None
+
+    def _finished(self) -> bool:
+        """An agent with sessions says when it has finished. For others, the handoff does."""
+        heard = self.heard
+        return heard.done or bool(not heard.session and self.owed and self.owed.reports_success())
+
+    def _refusal(self, late: bool) -> Fault | None:
+        fault = self.heard.retry and self.heard.retry.fault
+        waited = time.monotonic() - self.heard.retrying_since
+        return fault if fault and (late or hopeless(fault) or waited > PATIENCE) else None
+
+    def _overspent(self) -> Fault | None:
+        cost = self.heard.usage and self.heard.usage.cost_usd
+        if cost and self.budget_usd is not None and cost >= self.budget_usd and not self.heard.done:
+            return Fault(kind="budget", message="the budget is spent")
+        return None
+
+    def _timeout(self, limit: str) -> Fault:
+        what = "ran for" if limit == "timeout" else "was silent for"
+        last = f"; its last request failed: {self.heard.retry.text}" if self.heard.retry else ""
+        message = f"the agent {what} {getattr(self.limits, limit):g} s (limits.{limit}){last}"
+        return Fault(kind="timeout", message=message)

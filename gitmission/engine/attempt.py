@@ -74,7 +74,7 @@ class _Attempt:
         self._lay_files()
         resume = job.resume if job.resume and job.resume.worktree == str(self.place.path) else None
         heard = self._converse(prompt, resume)
-        if resume and heard.never_began:  # the agent no longer has that session
+        if resume and heard.never_began:  # that session is gone, or cannot go on
             heard, resume = self._converse(prompt, None), None
         answer = self._answer()
         # With no session to go on in, asking again for a missing file would be a whole new attempt.
@@ -84,9 +84,10 @@ class _Attempt:
             again = (
                 Resume(session=heard.session, worktree="", usage=usage) if heard.session else None
             )
-            said = heard.said
+            said, first = heard.said, heard.session
             heard = self._converse(f"{job.correction}\n{answer['problem']}\n", again)
             heard.words.appendleft(said)
+            heard.session = heard.session or first
             answer = self._answer()
         return self._report(heard, answer)
 
@@ -101,7 +102,7 @@ class _Attempt:
         if "problem" in answer:
             status = f" (exit status {heard.exit_code})" if heard.exit_code else ""
             last = f"\nIts last words: {heard.said}" if heard.said else ""
-            answer["problem"] = fault.message if fault else f"{answer['problem']}{status}{last}"
+            answer["problem"] = _worded(fault) if fault else f"{answer['problem']}{status}{last}"
         return answer | {
             "fault": fault,
             "said": heard.said,
@@ -136,9 +137,17 @@ class _Attempt:
             job.settings.limits,
             place.line.listen,
             place.line.stopped,
+            None if job.role == "task" else session.Owed(self.file, self._reports_success),
         )
         self.spent.append(heard.usage)
         return heard
+
+    def _reports_success(self) -> bool:
+        """Any other outcome may be what a careful program writes before it starts."""
+        answer = self._answer()
+        return "answer" in answer or (
+            "handoff" in answer and answer["handoff"].outcome == "success"
+        )
 
     def _answer(self) -> dict[str, Any]:
         """The handoff comes from its file alone: nothing that an agent prints is a result."""
@@ -150,6 +159,10 @@ class _Attempt:
             return {"handoff": read_handoff(read_input(self.file, "", MAX_HANDOFF))}
         except BadInput as error:
             return {"problem": f"the handoff cannot be read:\n{error.message}"}
+
+
+def _worded(fault: Fault) -> str:
+    return f"the provider failed: {fault.message}" if fault.kind == "provider" else fault.message
 
 
 def _cost_in(answer: dict[str, Any]) -> float | None:

@@ -4,12 +4,15 @@ import math
 import time
 from collections import Counter
 
+from gitmission.agents import registry
 from gitmission.engine.run import Run
 from gitmission.model.base import Role
 from gitmission.model.job import AgentResult, Fault
 from gitmission.model.record import Feature
 from gitmission.model.text import one_line
 from gitmission.rules import staffing
+
+_WAITING = "waiting until"
 
 
 class Staff:
@@ -19,7 +22,7 @@ class Staff:
         self._resting: dict[str, float] = {}
         self._refusals: Counter[str] = Counter()
         self._limits: dict[str, str] = {}
-        self._costless: set[str] = set()
+        self._told: set[str] = set()
 
     def candidates(self, role: Role, own: str | None = None) -> list[str]:
         """Raises if there is no agent that could take the role."""
@@ -29,23 +32,31 @@ class Staff:
             found = self._usable[named] = run.executor.usable(list(named), run.settings)
             if not named:
                 run.note(f"using {found[0]}, the first agent found (set default_agent to choose)")
+            for name in named:
+                if name not in found:
+                    self._tell_once(f"{name} is not installed, so it is passed over")
+            for name in found:
+                self._tell_once(registry.inherited_keys(name, run.settings))
         return self._usable[named]
 
+    def _tell_once(self, text: str | None) -> None:
+        if text and text not in self._told:
+            self._told.add(text)
+            self.run.note(text)
+
     def _for(self, feature: Feature) -> list[str]:
-        role: Role = "worker" if feature.kind == "work" or feature.kind == "fix" else feature.kind
-        return self.candidates(role, feature.agent)
+        return self.candidates(staffing.role_of(feature), feature.agent)
 
     def require_all(self) -> None:
         """Refuse now, and not hours into the run, if a feature will find no agent."""
-        mission = self.run.mission
-        pending = [f for f in mission.features.values() if f.status == "pending"]
-        for feature in pending:
-            self._for(feature)
-        for kind in mission.head.validators if pending else []:
-            self.candidates(kind)
+        for role, own in staffing.vacancies(self.run.mission):
+            self.candidates(role, own)
 
     def pick(self, feature: Feature) -> str | None:
-        return staffing.first_free(self._for(feature), self._resting, time.time())
+        agent = staffing.first_free(self._for(feature), self._resting, time.time())
+        if agent and self.run.doing.startswith(_WAITING):
+            self.run.doing = ""
+        return agent
 
     def free(self, role: Role) -> str | None:
         return staffing.first_free(self.candidates(role), self._resting, time.time())
@@ -54,23 +65,29 @@ class Staff:
         """When an agent for it comes back. If none will soon enough, the run pauses."""
         agent = min(self._for(feature), key=lambda name: self._resting.get(name, 0))
         if (when := self._resting.get(agent, 0)) == math.inf:
-            self.run.pause(self._limits[agent])
+            if not self.run.activity:  # until then, other agents have work that can go on
+                self.run.pause(self._limits[agent])
         else:
-            self.run.doing = f"waiting until {_clock(when)}: {self._limits.get(agent, '')}"
+            self.run.doing = f"{_WAITING} {_clock(when)}: {self._limits.get(agent, '')}"
         return when
 
     def heard_from(self, result: AgentResult) -> None:
         run, agent, fault = self.run, result.agent, result.fault
         if fault and fault.kind == "login":
-            run.pause(f"{agent} cannot log in: {one_line(fault.message)}")
+            login = registry.adapter(agent, run.settings).login
+            cure = f" (log in with `{login}`)" if login else ""
+            run.pause(f"{agent} cannot log in{cure}: {one_line(fault.message)}")
+        elif fault and fault.kind == "budget":
+            self._pause_for_money(result.usage.cost_usd if result.usage else None)
         elif fault and fault.kind == "limit":
             self._rest(agent, fault)
-        elif not fault:
+        elif not fault or fault.kind == "timeout":
             self._refusals[agent] = 0
             silent = not result.usage or result.usage.cost_usd is None
-            if run.options.budget_usd is not None and silent and agent not in self._costless:
-                self._costless.add(agent)
-                run.note(f"{agent} reports no cost, so the budget cannot count what it spends")
+            if run.options.budget_usd is not None and silent:
+                self._tell_once(
+                    f"{agent} reports no cost, so the budget cannot count what it spends"
+                )
 
     def _rest(self, agent: str, fault: Fault) -> None:
         now = time.time()
@@ -94,11 +111,18 @@ class Staff:
 
     def within_budget(self) -> bool:
         """Pauses the run when it is not."""
-        left, budget = self.budget_left(), self.run.options.budget_usd
-        if left is None or budget is None or left > 1e-9:
+        if (left := self.budget_left()) is None or left > 1e-9:
             return True
-        self.run.pause(f"the budget of ${budget:g} is spent (${budget - left:.2f} so far)")
+        self._pause_for_money()
         return False
+
+    def _pause_for_money(self, just_spent: float | None = None) -> None:
+        budget = self.run.options.budget_usd or 0
+        spent = budget - (self.budget_left() or 0) + (just_spent or 0)
+        self.run.pause(
+            f"the budget of ${budget:g} is spent (${round(spent, 4):g} so far); "
+            f"go on with a higher one: git mission run {self.run.mission.id} --budget-usd N"
+        )
 
 
 def _clock(moment: float) -> str:

@@ -50,7 +50,7 @@ class AgentJob(Model):
 class Fault(Model):
     """Why an agent could not do its job, as opposed to doing it badly."""
 
-    kind: Literal["limit", "login", "provider", "setup", "timeout", "stopped"]
+    kind: Literal["limit", "login", "budget", "provider", "setup", "timeout", "stopped"]
     message: str
     resets: float | None = None
     """When a usage limit ends, in seconds since the epoch."""

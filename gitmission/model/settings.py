@@ -46,6 +46,7 @@ class Limits(Model):
     rounds: int = Field(5, ge=1)
     timeout: Duration = Field(3600, description="The longest that an agent or a command may run.")
     idle: Duration = Field(900, description="The longest that an agent may stay silent.")
+    grace: Duration = Field(10, description="How long a finished agent may linger in silence.")
     budget_usd: float | None = Field(None, ge=0)
 
 

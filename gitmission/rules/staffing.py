@@ -4,11 +4,25 @@ from collections.abc import Mapping
 
 from gitmission.model.base import Role
 from gitmission.model.job import Fault
+from gitmission.model.mission import Mission
+from gitmission.model.record import Feature
 from gitmission.model.settings import Settings
 
 FIRST_WAIT = 60.0
 LONGEST_WAIT = 24 * 3600.0
 MOST_REFUSALS = 9
+
+
+def role_of(feature: Feature) -> Role:
+    return "worker" if feature.kind == "work" or feature.kind == "fix" else feature.kind
+
+
+def vacancies(mission: Mission) -> list[tuple[Role, str | None]]:
+    """Each role that the work still to do needs filled, with the agent that a feature names."""
+    pending = [f for f in mission.features.values() if f.status == "pending"]
+    roles = [(role_of(f), f.agent) for f in pending if not f.taken_by]
+    validators: list[Role] = [*mission.head.validators] if pending else []
+    return list(dict.fromkeys([*roles, *((kind, None) for kind in validators)]))
 
 
 def agents_for(role: Role, own: str | None, flag: str | None, settings: Settings) -> list[str]:

@@ -20,6 +20,13 @@ def base_tips(repo: Repo, head: Head) -> list[str]:
     return [ref.commit for name, ref in found.items() if name.endswith(f"/{head.base}")]
 
 
+def last_known_tip(repo: Repo, mission: Mission) -> str | None:
+    """The tip of the mission's branch, else of a remote's copy, else the one on the record."""
+    name = mission_branch(mission.id)
+    copies = [ref.commit for ref in repo.refs(*base_refs(name)).values()]
+    return copies[0] if copies else mission.tip and repo.commit_of(mission.tip.commit)
+
+
 def read(
     repo: Repo, mission: Mission, tip: str | None = None, bases: list[str] | None = None
 ) -> Branch | None:

@@ -57,6 +57,8 @@ class Merge(Stored):
     by: Signature
     forced_past: list[Prose] = Field(default_factory=list)
     """The blockers that stood when the work reached the base."""
+    unapproved: bool = False
+    """It got past the hooks with blockers, and no person has given a reason for that."""
 
 
 class Head(Stored):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from gitmission.local import cache
 from gitmission.model.names import mission_branch
@@ -11,13 +11,25 @@ from gitmission.ops.project import Project
 T = TypeVar("T")
 
 
-def remembered(project: Project, question: str, answer: Callable[[], T]) -> T:
-    """`answer` gives plain data, and depends only on the record, the missions and their bases."""
-    repo, name = project.repo, f"answer-{question.encode().hex()[:200]}"
-    if data := cache.read(repo.local, name):
+def _file(question: str) -> str:
+    return f"answer-{question.encode().hex()[:200]}"
+
+
+def recall(project: Project, question: str) -> Any:
+    """The answer that was last given, if it still holds. Otherwise None."""
+    repo = project.repo
+    if data := cache.read(repo.local, _file(question)):
         asked, patterns, seen, kept = json.loads(data)
         if (asked, patterns[0]) == (question, repo.record_ref) and _tips(project, patterns) == seen:
-            return cast(T, kept)
+            return kept
+    return None
+
+
+def remembered(project: Project, question: str, answer: Callable[[], T]) -> T:
+    """`answer` gives plain data, and depends only on the record, the missions and their bases."""
+    if (kept := recall(project, question)) is not None:
+        return cast(T, kept)
+    repo, name = project.repo, _file(question)
     record, patterns = project.record.tip(), _refs_in_play(project)
     seen, fresh = _tips(project, patterns), answer()
     if record and record == seen.get(repo.record_ref) and seen == _tips(project, patterns):

@@ -5,18 +5,28 @@ import os
 from collections.abc import Iterator, Mapping
 
 from gitmission.errors import Refused
-from gitmission.git import pool
 from gitmission.git.repo import Repo
 from gitmission.local import runs
 
 
+def is_mission_agent(repo: Repo) -> bool:
+    return _in_pool(repo) or any(_is_marked(repo, env) for env in _environments(repo))
+
+
 def refuse_mission_agents(repo: Repo) -> None:
-    in_pool = repo.top.parent == pool.folder(repo) and repo.top.name.startswith(("work-", "check-"))
-    if in_pool or any(_is_marked(repo, env) for env in _environments(repo)):
+    if is_mission_agent(repo):
         raise Refused(
             "This command changes the record, which a mission's own agents and checks may not do.",
             "Report in the file that $GIT_MISSION_HANDOFF names. `git mission status` still works.",
         )
+
+
+def _in_pool(repo: Repo) -> bool:
+    if repo.git_dir == repo.common or not repo.top.name.startswith(("work-", "check-")):
+        return False
+    from gitmission.git import pool  # slow to import, and hooks come this way
+
+    return repo.top.parent == pool.folder(repo)
 
 
 def _is_marked(repo: Repo, env: Mapping[str, str]) -> bool:

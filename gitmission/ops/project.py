@@ -63,10 +63,12 @@ class Project:
 
     @cached_property
     def writer(self) -> "Writer":
-        """Refused to a mission's own agents."""
+        """Refused to a mission's own agents. Whoever writes gets the hooks."""
+        from gitmission.ops import hooks
         from gitmission.ops.caller import refuse_mission_agents
 
         refuse_mission_agents(self.repo)
+        hooks.ensure(self)
         return self.unguarded_writer
 
     def signature(self, reason: str = "") -> "Signature":

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from gitmission.local import runs
 from gitmission.model.status import RunRow, Status
+from gitmission.ops import hooks
 from gitmission.ops.answers import remembered
 from gitmission.ops.project import Project
 
@@ -17,7 +18,10 @@ REFRESH = 5.0
 
 def status(project: Project, mission: str | None = None) -> Status:
     """Where a mission stands, what blocks it, and the command that comes next."""
-    return _with_runner(project, _recorded(project, mission))
+    shown = _with_runner(project, _recorded(project, mission))
+    if shown["state"] != "merged" and (gate := hooks.health(project))["problem"]:
+        shown["warnings"] = [*shown["warnings"], f"{gate['problem']} To cure it: {gate['cure']}"]
+    return shown
 
 
 def missions(project: Project) -> "list[Summary]":

@@ -1,21 +1,51 @@
 """What any command does in passing, so that the record agrees with git."""
 
-from gitmission.model.mission import Event, Mission
+import contextlib
+
+from gitmission.errors import MissionError
+from gitmission.git import arrival
+from gitmission.git import branch as branches
+from gitmission.git.record import Summary
+from gitmission.local import cache, runs
+from gitmission.model.mission import Mission
+from gitmission.model.names import mission_branch
 from gitmission.model.record import Merge
 from gitmission.ops.project import Project
+from gitmission.rules import merging
+from gitmission.rules.gate import blockers
 
 
 def catch_up(project: Project) -> None:
-    """Record the complete missions that were merged with plain git."""
-    repo = project.repo
+    """Record the missions that were merged with plain git. What cannot be done now, waits."""
     for summary in project.record.summaries():
-        if summary["state"] != "complete" or not (base := repo.branch_tip(summary["base"])):
-            continue
-        tip = project.record.load(summary["id"]).tip
-        if tip and repo.is_ancestor(tip.commit, base):
-            merge = Merge(commit=base, by=project.signature())
+        if summary["done"] and summary["state"] not in ("merged", "cancelled", "damaged"):
+            with contextlib.suppress(MissionError, OSError):
+                _look_at(project, summary)
 
-            def merged(mission: Mission, merge: Merge = merge) -> Event:
-                return Event("merged", [mission.head.but(state="merged", merge=merge)])
 
-            project.unguarded_writer.update(summary["id"], merged)
+def _look_at(project: Project, summary: Summary) -> None:
+    repo, name = project.repo, summary["id"]
+    refs = repo.refs(f"refs/heads/{mission_branch(name)}", *branches.base_refs(summary["base"]))
+    seen = repr([summary["done"], *((ref, tip) for ref, (tip, _) in refs.items())]).encode()
+    if cache.read(repo.local, f"unmerged-{name}") == seen or runs.lock(repo.local, name).held():
+        return
+    if merge := _plain_merge(project, project.record.load(name)):
+        project.unguarded_writer.update(name, lambda m: merging.merged(m, merge, "with plain git"))
+    else:
+        cache.write(repo.local, f"unmerged-{name}", seen)
+
+
+def _plain_merge(project: Project, mission: Mission) -> Merge | None:
+    repo, head = project.repo, mission.head
+    bases = [tip for tip in dict.fromkeys(branches.base_tips(repo, head)) if tip != head.start]
+    if not bases or not any(feature.commits for feature in mission.features.values()):
+        return None
+    if not (tip := branches.last_known_tip(repo, mission)):
+        return None
+    for found in filter(None, (arrival.find(repo, head, tip, base) for base in bases)):
+        branch = branches.read(repo, mission, tip, found.before)
+        if branch and not branch.lost:  # or the branch was reset to the base, and nothing merged
+            past, by = [b.message for b in blockers(mission, branch)], project.signature()
+            by = by.but(author=found.committer or by.author, agent=False)
+            return Merge(commit=found.commit, by=by, forced_past=past, unapproved=bool(past))
+    return None

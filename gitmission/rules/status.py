@@ -7,7 +7,7 @@ from gitmission.model.mission import Branch, Mission
 from gitmission.model.record import Feature, Item, Usage
 from gitmission.model.status import AssertionRow, BlockerRow, FeatureRow, ItemRow, Status, UsageRow
 from gitmission.model.text import one_line
-from gitmission.rules import gate
+from gitmission.rules import gate, merging
 from gitmission.rules.assertions import judgements
 from gitmission.rules.schedule import waits
 
@@ -86,7 +86,7 @@ def warnings(mission: Mission) -> list[str]:
         found.append(f"This mission has no checks: {but}.")
     if skipped := sorted({"scrutiny", "user-testing"} - set(head.validators)):
         found.append(f"This mission runs without {' and '.join(skipped)}.")
-    return found
+    return [*found, *merging.warnings(mission)]
 
 
 def _next(mission: Mission, state: str, blockers: list[gate.Blocker]) -> str | None:

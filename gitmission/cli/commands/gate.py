@@ -1,0 +1,28 @@
+import sys
+
+import click
+
+from gitmission.cli.common import emit, interactive, json_option, project
+from gitmission.cli.trust import ask, trust_option
+from gitmission.ops.revision import gate
+from gitmission.views.gate import ruling
+
+
+@click.command("gate")
+@click.argument("target", metavar="[MISSION|REV]", required=False)
+@click.option("--recheck", is_flag=True, help="Run the checks and the mission's commands again.")
+@click.option("--base", metavar="BRANCH", help="The branch that REV is to be merged into.")
+@trust_option
+@json_option
+def command(
+    target: str | None, recheck: bool, base: str | None, trust: bool, as_json: bool
+) -> None:
+    """Say whether a mission or a revision may be merged. Exits with 1 if not.
+
+    --recheck runs the revision's code and the mission's commands. On a terminal it first asks
+    about commands that came from another clone.
+    """
+    approved = trust or not interactive()
+    result = gate(project(), target, recheck, base, lambda commands: approved or ask(commands))
+    emit(result, as_json, ruling)
+    sys.exit(0 if result["open"] else 1)

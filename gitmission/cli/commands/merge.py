@@ -1,0 +1,33 @@
+import click
+
+from gitmission.cli.common import emit, json_option, mission_argument, project
+from gitmission.cli.trust import ask, trust_option
+from gitmission.ops.merge import merge
+from gitmission.views.status import brief
+
+
+@click.command("merge")
+@mission_argument
+@click.option("--force", is_flag=True, help="Go past what blocks it. Needs --reason.")
+@click.option("--reason", metavar="TEXT", help="Why it is forced. Recorded with your name.")
+@click.option("--already", metavar="REV", help="Only record that this commit merged it.")
+@trust_option
+@json_option
+def command(
+    mission: str | None,
+    force: bool,
+    reason: str | None,
+    already: str | None,
+    trust: bool,
+    as_json: bool,
+) -> None:
+    """Merge a complete mission into its base.
+
+    If the base has moved, the checks run on the merged result first. Your uncommitted work stays
+    as it is.
+    """
+    if reason is not None and not force:
+        raise click.UsageError("--reason goes with --force.")
+    forced = (reason or "") if force else None
+    result = merge(project(), mission, forced, already, lambda commands: trust or ask(commands))
+    emit(result, as_json, brief)

@@ -1,0 +1,16 @@
+"""Ask a person about commands that came from another clone."""
+
+import click
+
+from gitmission.cli.common import interactive, note
+
+trust_option = click.option(
+    "--trust", is_flag=True, help="Approve commands that came from another clone."
+)
+
+
+def ask(commands: list[str]) -> bool:
+    if not interactive():
+        return False
+    note("\n  ".join(["These commands came from another clone:", *map(repr, commands)]))
+    return click.confirm("May they run on this machine?", err=True)

@@ -1,0 +1,69 @@
+"""Whether git really runs the gate, and the operations that make it so or undo it."""
+
+from typing import TypedDict
+
+from gitmission.errors import MissionError
+from gitmission.git import hooks
+from gitmission.local.locks import Lock
+from gitmission.ops.project import Project
+
+CALLABLE = (*hooks.NAMES, "pre-merge-commit")
+_UNGUARDED = {"pre-push": "pushes are not checked", "pre-rebase": "a rebase is refused late"}
+
+
+class Health(TypedDict):
+    active: bool
+    """Whether git, run in this checkout, refuses unfinished work on the base."""
+    problem: str
+    """Empty when every hook is in place."""
+    cure: str
+    repairable: bool
+    """Whether `repair` is the cure."""
+
+
+def health(project: Project) -> Health:
+    """Reads a few files, so `status` can afford it."""
+    repo = project.repo
+    if not (missing := hooks.missing(repo)):
+        return Health(active=True, problem="", cure="", repairable=False)
+    name, here = missing[0], hooks.folder(repo)
+    active = name != hooks.MAIN
+    what = f"The gate is incomplete ({_UNGUARDED[name]})" if active else "The gate is not active"
+    call = f'git mission hook {name} "$@"'
+    repairable = hooks.wanted(repo) and here.may_hold(name)
+    if not hooks.wanted(repo):
+        cause, cure = "mission.hooks is off", "git config --unset mission.hooks"
+    elif repairable:
+        cause, cure = f"git runs no {name} hook of ours", "git mission hook install"
+    else:
+        cause = f"core.hooksPath is {here.path}, "
+        cause += "outside this repository" if here.shared else f"where {name} is a tracked file"
+        cure = f"use git 2.54 or newer, or have {here.path / name} run: {call}"
+    return Health(active=active, problem=f"{what}: {cause}.", cure=cure, repairable=repairable)
+
+
+def repair(project: Project) -> Health:
+    """Install the hooks, or bring them up to date. The user's own hooks go on running."""
+    if hooks.wanted(project.repo):
+        with Lock(project.repo.local / "hooks.lock"):
+            hooks.install(project.repo)
+    return health(project)
+
+
+def ensure(project: Project) -> None:
+    """`repair`, in passing. A hook that cannot be written stops no command."""
+    try:
+        repair(project)
+    except (MissionError, OSError) as error:
+        project.note(f"the hooks could not be installed: {error}")
+
+
+def script(name: str) -> str:
+    """The shell code of one of the `CALLABLE` hooks."""
+    return hooks.script(name)
+
+
+def remove(project: Project) -> list[str]:
+    """Take the hooks out, put back those that were there, and return what was removed."""
+    with Lock(project.repo.local / "hooks.lock"):
+        return hooks.uninstall(project.repo)

@@ -1,0 +1,148 @@
+"""`merge`: bring a mission's work to its base. The base moves first, then the record."""
+
+from gitmission.errors import BadInput, Refused
+from gitmission.git import branch as branches
+from gitmission.git import checkout, commits
+from gitmission.local import runs
+from gitmission.model.mission import Branch, Mission
+from gitmission.model.names import mission_branch, now
+from gitmission.model.record import Merge, Ran
+from gitmission.model.status import Status
+from gitmission.model.text import listing, one_line
+from gitmission.ops import checking, find, trust
+from gitmission.ops.project import Project
+from gitmission.ops.status import status
+from gitmission.rules import base_moves, merging, steering
+from gitmission.rules.attempts import failure_of
+from gitmission.rules.gate import blockers
+
+TRIES = 3
+
+
+def merge(
+    project: Project,
+    mission: str | None = None,
+    force: str | None = None,
+    already: str | None = None,
+    approve: trust.Approve | None = None,
+) -> Status:
+    """`force` is the reason for going past blockers. `already` names the commit of the base that
+    holds the work, where it was merged in a way that left no trace."""
+    if force is not None and not force.strip():
+        raise BadInput("--force needs a reason.", "Give one with --reason TEXT.")
+    if project.agent and (force or already):
+        raise Refused(
+            "Only a person can force a merge, or vouch for one.",
+            "Ask the user to run: git mission merge",
+        )
+    writer, found = project.writer, find.mission(project, mission)
+    writer.writable_tip()
+    by = project.signature((force or "").strip())
+    if earlier := found.head.merge:
+        commit, past = earlier.commit, earlier.forced_past
+    elif already:
+        commit, past = _vouched(project, found, already, bool(force))
+    else:
+        commit, past = _bring(project, found.id, bool(force), approve)
+    if force or not earlier:
+        done = Merge(commit=commit, by=by, forced_past=past)
+        writer.update(found.id, lambda m: merging.merged(m, done))
+    return status(project, found.id)
+
+
+def _passable(project: Project, mission: Mission, branch: Branch | None, forced: bool) -> list[str]:
+    """The blockers that a forced merge goes past. Refuses any other merge while there are some."""
+    steering.require_unfinished(mission)
+    standing = blockers(mission, branch)
+    if standing and not forced:
+        lines = [f"\n  {blocker.message}" for blocker in standing]
+        more = f"\n  … and {len(lines) - 10} more" if len(lines) > 10 else ""
+        raise Refused(
+            f"{mission.id} may not be merged yet:{''.join(lines[:10])}{more}",
+            f"Next: {standing[0].next}",
+        )
+    if standing and runs.lock(project.repo.local, mission.id).held():
+        raise Refused(
+            f"{mission.id} is running.", f"Stop it first: git mission pause {mission.id} --now"
+        )
+    return [blocker.message for blocker in standing]
+
+
+def _vouched(
+    project: Project, mission: Mission, revision: str, forced: bool
+) -> tuple[str, list[str]]:
+    repo, base = project.repo, mission.head.base
+    commit = repo.commit_of(revision)
+    on_base = commit and any(
+        repo.is_ancestor(commit, t) for t in branches.base_tips(repo, mission.head)
+    )
+    if not commit or not on_base or repo.is_ancestor(commit, mission.head.start):
+        raise BadInput(
+            f"{revision} is no commit that {base} has gained since the mission began.",
+            f"Pull {base}, and find the commit with: git log {mission.head.start[:8]}..{base}",
+        )
+    branch = branches.read(repo, mission, branches.last_known_tip(repo, mission))
+    return commit, _passable(project, mission, branch, forced)
+
+
+def _bring(
+    project: Project, name: str, forced: bool, approve: trust.Approve | None
+) -> tuple[str, list[str]]:
+    """Checks take time, so all that they rested on is read again before the base moves."""
+    repo = project.repo
+    checked: dict[str, list[Ran]] = {}
+    for _ in range(TRIES + 1):
+        mission = project.writer.load(name)
+        base, branch = mission.head.base, branches.read(repo, mission)
+        past = _passable(project, mission, branch, forced)
+        old = repo.branch_tip(base)
+        if old is None or branch is None:
+            gone = mission_branch(name) if old else base
+            raise Refused(f"The branch {gone} is missing.", f"Make it again: git branch {gone} REV")
+        if repo.is_ancestor(branch.tip, old):
+            return old, past
+        checkout.require_idle(repo, base)
+        new, tree = _merged(project, mission, branch, old)
+        if tree != branch.tree and mission.head.checks and tree not in checked:
+            trust.require_approved(project, mission, approve)
+            checked[tree] = checking.run_on(
+                project, project.settings, name, new, mission.head.checks
+            )
+            continue
+        failed = [ran for ran in checked.get(tree, []) if not ran.passed]
+        if failed and not forced:
+            raise _broken(project, mission, old, failed[0])
+        checkout.advance(repo, base, old, new, f"git mission merge {name}")
+        return new, past + [f"merged with {base}, {failure_of(ran)}" for ran in failed]
+    raise Refused(
+        f"{base} moved each time that the checks ran, so nothing was merged.",
+        f"When it is quieter, run: git mission merge {name}",
+    )
+
+
+def _merged(project: Project, mission: Mission, branch: Branch, base: str) -> tuple[str, str]:
+    """The commit that the base is to move to, and its tree."""
+    repo, head = project.repo, mission.head
+    if repo.config.get("merge.ff") != "false" and repo.is_ancestor(base, branch.tip):
+        return branch.tip, branch.tree
+    tree, conflicts = commits.merge(repo, base, branch.tip)
+    if conflicts:
+        project.writer.update(head.id, lambda m: base_moves.conflict(m, base, conflicts, now()))
+        raise Refused(
+            f"{head.id} conflicts with {head.base} in {listing(conflicts)}. Nothing was merged.",
+            f"Have an agent resolve it: {status(project, head.id)['next']}",
+        )
+    message = f"Merge mission {head.id}: {one_line(head.title, 60)}\n"
+    return commits.commit(repo, tree, [base, branch.tip], message, shared=True), tree
+
+
+def _broken(project: Project, mission: Mission, base: str, ran: Ran) -> Refused:
+    name = mission.id
+    after = project.writer.update(name, lambda m: base_moves.breakage(m, base, ran, now()))
+    mend = f"Have an agent mend it: git mission run {name}"
+    force = f"To merge all the same: git mission merge {name} --force --reason TEXT"
+    return Refused(
+        f"Merged with {mission.head.base}, {failure_of(ran)}. Nothing was merged.\n"
+        + project.writer.mask.secrets(ran.output),
+        mend if after.open_items() else force,
+    )

@@ -1,0 +1,183 @@
+"""`gate`: judge a mission, or any revision from a fetched record, as CI does."""
+
+import os
+from typing import NamedTuple
+
+from gitmission.errors import BadInput, Refused
+from gitmission.git import branch as branches
+from gitmission.git import commits, work
+from gitmission.git.record import Record
+from gitmission.git.repo import Repo
+from gitmission.model.document import nearest
+from gitmission.model.mission import Branch, Mission
+from gitmission.model.ruling import Ruling
+from gitmission.model.status import BlockerRow
+from gitmission.model.text import listing
+from gitmission.ops import find, recheck, trust
+from gitmission.ops.project import Project
+from gitmission.rules import merging
+
+# The target of a pull request, as GitHub Actions and GitLab CI name it.
+TARGETS = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+
+
+class Base(NamedTuple):
+    name: str
+    tips: list[str]
+
+
+def gate(
+    project: Project,
+    target: str | None = None,
+    again: bool = False,
+    base: str | None = None,
+    approve: trust.Approve | None = None,
+) -> Ruling:
+    """`target` is a mission or a revision. With `again`, the commands are run and not believed."""
+    repo, record = project.repo, _record(project)
+    given = base or next(filter(None, map(os.environ.get, TARGETS)), None)
+    known = [summary["id"] for summary in record.summaries()]
+    if record is project.record and known and (target is None or target in known):
+        mission = find.mission(project, target)
+        branch = branches.read(repo, mission)
+        missions, standing = [mission], merging.entry_blockers(mission, branch)
+        commit = branch.tip if branch else mission.head.merge.commit if mission.head.merge else None
+        named = base or mission.head.base
+        onto, given = _base(repo, named) if again else Base(named, []), base
+    else:
+        commit = _commit(project, record, target, known)
+        onto = _base(repo, given) if given else _likely_base(repo, record, commit)
+        missions, standing = _judge(repo, record, commit, onto)
+    ruling = Ruling(
+        open=not standing,
+        commit=commit,
+        base=onto.name,
+        missions=[mission.id for mission in missions],
+        blockers=standing,
+        proved=[],
+        from_record=[line for m in missions for line in merging.claims(m, commands=not again)],
+    )
+    if again and missions and commit:
+        # The record names the base, so on its own that could choose which checks count.
+        default = [] if given else _default_base(repo).tips[:1]
+        recheck.add(project, ruling, missions, [*onto.tips[:1], *default], approve)
+    return ruling
+
+
+def _record(project: Project) -> Record:
+    """The clone's own record, unless a fetched one is ahead of it."""
+    repo, best = project.repo, project.record
+    for ref, (tip, _) in repo.refs(f"refs/remotes/*/{repo.record_branch}").items():
+        if (own := best.tip()) is None or (own != tip and repo.is_ancestor(own, tip)):
+            best = Record(repo, ref)
+    return best
+
+
+def _commit(project: Project, record: Record, target: str | None, known: list[str]) -> str:
+    repo = project.repo
+    if target in known:
+        if not (tip := branches.last_known_tip(repo, record.load(target))):
+            raise _unfetched(repo, f"the work of the mission {target}")
+        return tip
+    if not (commit := repo.commit_of(target or "HEAD")):
+        raise BadInput(
+            f"There is no mission or revision {target!r}{nearest(target or '', known)}.",
+            "See the missions with: git mission list",
+        )
+    return commit
+
+
+def _unfetched(repo: Repo, what: str) -> Refused:
+    remotes = repo("remote").split()
+    remote = "origin" if "origin" in remotes or not remotes else remotes[0]
+    deepen = "--unshallow " * (repo.common / "shallow").exists()
+    return Refused(
+        f"This clone lacks {what}, so the gate stays shut.",
+        f"Fetch it with: git fetch {deepen}{remote} '+refs/heads/*:refs/remotes/{remote}/*'\n"
+        "If the remote lacks it too, its author shares it with: git mission sync",
+    )
+
+
+def _base(repo: Repo, name: str) -> Base:
+    """The newest tip comes first."""
+    tips = [ref.commit for ref in repo.refs(*branches.base_refs(name)).values()]
+    if not (tips := tips or list(filter(None, [repo.commit_of(name)]))):
+        raise _unfetched(repo, f"the base {name}")
+    return Base(name, repo("merge-base", "--independent", *tips).split())
+
+
+def _default_base(repo: Repo) -> Base:
+    named = repo("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD").split()
+    return _base(repo, named[0]) if named else Base("", [])
+
+
+def _likely_base(repo: Repo, record: Record, commit: str) -> Base:
+    """The base of the newest mission whose work the commit holds, else the default branch."""
+    every = [summary for summary in record.summaries() if summary["base"]]
+    bases = {summary["id"]: summary["base"] for summary in every}
+    unmerged = [summary["id"] for summary in find.unmerged(every)]
+    default = _default_base(repo)
+    for found in work.find(repo, [commit], default.tips, []):
+        if found.mission in unmerged:
+            return _base(repo, bases[found.mission])
+    if default.tips or not every:
+        return default
+    return _base(repo, bases[unmerged[-1]] if unmerged else every[-1]["base"])
+
+
+def _judge(
+    repo: Repo, record: Record, commit: str, base: Base
+) -> tuple[list[Mission], list[BlockerRow]]:
+    _require_history(repo, commit, base)
+    every = record.summaries()
+    unmerged = [s["id"] for s in find.unmerged(every) if s["state"] != "damaged"]
+    starts = [record.load(name).head.start for name in unmerged]
+    arrived = any(repo.is_ancestor(commit, tip) for tip in base.tips)
+    # A commit of the base itself is judged by what it brought, and by what is still unmerged.
+    found = work.find(repo, [commit], [f"{commit}~"] if arrived else base.tips, unmerged, starts)
+    for name, start in zip(unmerged, starts, strict=True) if arrived else ():
+        found += [f for f in work.find(repo, [commit], [start], []) if f.mission == name]
+    names = list(dict.fromkeys(f.mission for f in reversed(found)))
+    if unknown := [name for name in names if name not in {s["id"] for s in every}]:
+        raise _unfetched(repo, f"the record of the mission {listing(unknown)}")
+    missions = [record.load(name) for name in names]
+    facts = {m.id: _as_recorded(repo, m, commit, base) for m in missions if not m.head.merge}
+    standing = [b for m in missions for b in merging.entry_blockers(m, facts.get(m.id))]
+    if not arrived and facts and (paths := _unchecked(repo, commit, base, missions, facts)):
+        message = f"{commit[:8]} is not the work that was checked: it differs in {listing(paths)}"
+        step = f"put the change on mission/{names[-1]}, then: git mission run {names[-1]}"
+        standing.append(BlockerRow(code="stale", message=message, next=step))
+    return missions, standing
+
+
+def _require_history(repo: Repo, commit: str, base: Base) -> None:
+    """A shallow clone will do if it reaches back to the base."""
+    if (shallow := repo.common / "shallow").exists():
+        new = repo("rev-list", commit, *(f"^{tip}" for tip in base.tips)).split()
+        if {commit, *new}.intersection(shallow.read_text().split()):
+            raise _unfetched(repo, f"the history of {commit[:8]}")
+
+
+def _as_recorded(repo: Repo, mission: Mission, commit: str, base: Base) -> Branch | None:
+    """The mission's branch as the record last saw it, whatever has become of that branch."""
+    tip = mission.tip.commit if mission.tip else commit
+    if not repo.commit_of(tip):
+        raise _unfetched(repo, f"the branch of the mission {mission.id}")
+    return branches.read(repo, mission, tip, base.tips)
+
+
+def _unchecked(
+    repo: Repo, commit: str, base: Base, missions: list[Mission], facts: dict[str, Branch | None]
+) -> list[str]:
+    """The files in which the commit is not simply the base plus the recorded work.
+
+    Comparing content lets a forge's trial merge, a rebase and a squash pass, and no added change.
+    """
+    expected = repo("merge-base", commit, *base.tips)
+    for mission in missions:
+        branch = facts.get(mission.id)
+        tip = branch.tip if branch else branches.last_known_tip(repo, mission)
+        if tip:
+            tree = commits.merge(repo, expected, tip).tree
+            expected = commits.commit(repo, tree, [expected, tip], "Expected\n")
+    return repo.run("diff-tree", "-r", "--name-only", "-z", expected, commit).fields

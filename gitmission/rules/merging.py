@@ -1,0 +1,59 @@
+"""How the record tells that a mission's work has reached its base."""
+
+from gitmission.model.mission import Branch, Event, Mission
+from gitmission.model.record import Merge
+from gitmission.model.status import BlockerRow
+from gitmission.model.text import count, one_line
+from gitmission.rules import gate
+
+
+def merged(mission: Mission, merge: Merge, how: str = "") -> Event | None:
+    """A merge is recorded once. Only a person's reason may follow, for one that had none."""
+    earlier = mission.head.merge
+    if earlier and not (earlier.unapproved and not merge.unapproved):
+        return None
+    subject = f"merged into {mission.head.base} {how}".strip()
+    if merge.forced_past:
+        subject += f" past {count(len(merge.forced_past), 'blocker')}"
+        subject += f": {one_line(merge.by.reason, 100)}" if merge.by.reason else ""
+    return Event(
+        subject, [mission.head.but(state="merged", reason="", stop_now=False, merge=merge)]
+    )
+
+
+def warnings(mission: Mission) -> list[str]:
+    if not (merge := mission.head.merge) or not merge.forced_past:
+        return []
+    past = f"{count(len(merge.forced_past), 'blocker')} stood ({one_line(merge.forced_past[0])})"
+    if merge.unapproved:
+        return [
+            f"This mission got past the gate while {past}. Accept that with: {_accept(mission)}"
+        ]
+    return [f"{merge.by.author} forced the merge while {past}: {one_line(merge.by.reason)}"]
+
+
+def entry_blockers(mission: Mission, branch: Branch | None) -> list[BlockerRow]:
+    """The gate's blockers. Slipping past them once does not open the next gate."""
+    if (merge := mission.head.merge) and merge.unapproved:
+        step = _accept(mission)
+        return [BlockerRow(code="feature", message=past, next=step) for past in merge.forced_past]
+    found = gate.blockers(mission, branch)
+    return [BlockerRow(code=b.code, message=b.message, next=b.next) for b in found]
+
+
+def _accept(mission: Mission) -> str:
+    return f"git mission merge {mission.id} --force --reason TEXT"
+
+
+def claims(mission: Mission, commands: bool) -> list[str]:
+    """What the gate takes from the record. `commands` says whether their results are among it."""
+    head = mission.head
+    landed = sum(f.builds and f.status == "done" for f in mission.features.values())
+    judged = [a for a in head.assertions if commands or not a.run]
+    dismissed = sum(item.status == "dismissed" for item in mission.items.values())
+    parts = [f"{count(landed, 'feature')} landed"]
+    parts += [f"the results of {count(len(head.checks), 'check')}"] * commands
+    parts += [f"the verdicts of {' and '.join(head.validators)}"] * bool(head.validators)
+    parts += [f"{count(len(judged), 'assertion')}"] * bool(judged)
+    parts += [f"{count(dismissed, 'dismissed item')}"] * bool(dismissed)
+    return [f"{mission.id}: {', '.join(parts)}", *warnings(mission)]

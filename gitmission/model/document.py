@@ -1,5 +1,6 @@
 """Read a file into a model, and word what is wrong with it by file, line and cause."""
 
+import bisect
 import difflib
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -34,7 +35,7 @@ def parse(
     if len(data) > limit:
         raise BadInput(f"{source}: larger than the limit of {limit // MEGABYTE} MB", hint)
     try:
-        tree = yamlio.load(data)
+        tree = yamlio.load(data, yamlio.MAX_ENTRIES if limit <= MAX_PLAN else yamlio.MAX_NODES)
     except yamlio.YamlProblem as problem:
         raise BadInput(f"{source}:{problem.line}: {problem.cause}", hint) from None
     try:
@@ -65,7 +66,10 @@ def read_text(data: bytes, source: str) -> str:
 def nearest(word: str, known: Iterable[str]) -> str:
     """A ' (did you mean …?)' for the end of a message, or nothing."""
     by_lower = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(word[:100].lower(), by_lower, n=1)
+    word = word[:100].lower()
+    names = sorted(by_lower)  # of very many, only its neighbours in the alphabet are compared
+    place = bisect.bisect(names, word)
+    close = difflib.get_close_matches(word, names[max(place - 200, 0) : place + 200], n=1)
     return f" (did you mean {by_lower[close[0]]!r}?)" if close else ""
 
 

@@ -1,8 +1,9 @@
 """The files on the record branch. Each knows its path below the mission's folder."""
 
-from typing import Any, Literal, Self
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from gitmission.model.base import Finding, Model, Name, Prose, Severity, ValidatorKind
 from gitmission.model.handoff import Handoff
@@ -20,6 +21,15 @@ Result = Literal[
     "stopped",  # by a person, a crash or a failed set-up; free
     "unavailable",  # a usage limit or a login failure; free
 ]
+
+
+def _stamp(value: str) -> str:
+    if datetime.fromisoformat(value).tzinfo is None:
+        raise ValueError("it names no time zone")
+    return value
+
+
+Stamp = Annotated[str, AfterValidator(_stamp)]
 
 
 class Stored(Model):
@@ -89,8 +99,8 @@ class Attempt(Stored):
     task: str
     agent: str
     result: Result
-    started: str
-    ended: str
+    started: Stamp
+    ended: Stamp
     reason: Prose = ""
     """One line on why it did not land. The attempt's handoff file has the rest."""
     usage: Usage | None = None
@@ -281,8 +291,8 @@ class Triage(Stored):
     task: Name
     agent: str
     milestone: str
-    started: str
-    ended: str
+    started: Stamp
+    ended: Stamp
     asked: list[str] = Field(default_factory=list)
     """The items, and the last attempts of failed features, that are not put to it again."""
     summary: Prose = ""

@@ -1,0 +1,79 @@
+"""Ask git what happened: the events on the record, and the commits behind a file's lines."""
+
+import codecs
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
+
+from gitmission.errors import BadInput
+from gitmission.git.repo import Repo
+
+_EVENT = "%H%x01%cI%x01%cn%x01%(trailers:key=Feature,valueonly,separator=%x20)%x01%s"
+_TRAILER = re.compile(r"^[ \t]*Mission: (\S+)[ \t\r]*\n[ \t]*Mission-Feature: (\S+)", re.M)
+
+
+class Logged(TypedDict):
+    commit: str
+    at: str
+    author: str
+    event: str
+    features: list[str]
+
+
+class Blamed(NamedTuple):
+    line: int
+    text: str
+    commit: str
+    path: str
+    line_there: int
+    """Its number in `path` as `commit` left it."""
+
+
+def events(repo: Repo, tip: str, mission: str) -> list[Logged]:
+    """Oldest first. A merge of two clones' records counts where both had changed the mission."""
+    asked = ("-z", "--simplify-merges", "--date-order", "--reverse", "--no-follow")
+    log = repo.run("log", *asked, f"--format={_EVENT}", tip, "--", f"{mission}/").fields
+    return [
+        Logged(
+            commit=commit,
+            at=at,
+            author=author,
+            event=subject.removeprefix(f"{mission}: "),
+            features=features.split(),
+        )
+        for commit, at, author, features, subject in (entry.split("\x01", 4) for entry in log)
+    ]
+
+
+def touching(repo: Repo, tip: str, paths: list[str]) -> set[str]:
+    return set(repo("rev-list", "--simplify-merges", tip, "--", *paths).split())
+
+
+def blame(repo: Repo, path: str, revision: str | None, ranges: Sequence[str] = ()) -> list[Blamed]:
+    """With no revision, the file as it is in the checkout."""
+    asked = [*(f"-L{span}" for span in ranges), *filter(None, [revision])]
+    done = repo.run("blame", "--line-porcelain", *asked, "--", path, ok=None)
+    if done.status:
+        raise BadInput(
+            f"git blame failed: {done.error.removeprefix('fatal: ')}",
+            "For a file that only a mission has so far, add: --rev mission/ID",
+        )
+    found = []
+    for entry, text in re.findall(rb"((?:[^\t].*\n)+)\t(.*)\n", done.data):
+        commit, there, here = entry.decode(errors="replace").split(None, 3)[:3]
+        name = entry.rpartition(b"\nfilename ")[2].rstrip(b"\n")
+        if name.startswith(b'"'):
+            name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
+        line = text.decode(errors="replace")
+        found.append(Blamed(int(here), line, commit, os.fsdecode(name), int(there)))
+    return found
+
+
+def named_features(repo: Repo, commits: list[str]) -> dict[str, list[tuple[str, str]]]:
+    """The missions and features in each commit's message. A squash quotes those of all it holds."""
+    raw = repo.reader.contents(commits)
+    return {
+        commit: list(dict.fromkeys(_TRAILER.findall((data or b"").decode(errors="replace"))))
+        for commit, data in zip(commits, raw, strict=True)
+    }

@@ -1,0 +1,66 @@
+"""A mission's events, and a file's lines with the features behind them."""
+
+from datetime import datetime
+from typing import Any
+
+from gitmission.git.history import Logged
+from gitmission.model.text import listing, one_line
+from gitmission.ops.blame import Blame, BlamedLine
+from gitmission.views.terminal import Line, state, table
+
+
+def events(rows: list[Logged]) -> list[Line]:
+    several = len({row["author"] for row in rows}) > 1
+    return table(
+        [
+            [
+                (row["commit"][:8], "yellow"),
+                (f"{datetime.fromisoformat(row['at']).astimezone():%Y-%m-%d %H:%M:%S}", "dim"),
+                row["author"] if several else "",
+                row["event"],
+            ]
+            for row in rows
+        ]
+    )
+
+
+def blame(result: Blame) -> list[Line]:
+    rows = result["lines"]
+    names = [_source(row) for row in rows]
+    size, digits = max(map(len, names), default=0), len(str(rows[-1]["line"] if rows else 0))
+    lines: list[Line] = [
+        [
+            (name.ljust(size), "cyan" if row["mission"] else "dim"),
+            (f" {row['line']:>{digits}}) ", "dim"),
+            row["text"],
+        ]
+        for name, row in zip(names, rows, strict=True)
+    ]
+    if unsure := list(dict.fromkeys(name for row in rows for name in row["candidates"])):
+        lines += ["", f"?: squashed, and written by one of {listing(unsure)}."]
+    for feature in result["features"]:
+        lines += ["", *_story(feature)]
+    return lines
+
+
+def _source(row: BlamedLine) -> str:
+    if row["mission"]:
+        return one_line(f"{row['mission']}/{row['feature'] or '?'}")
+    return row["commit"][:8] if row["commit"].strip("0") else "(not committed)"
+
+
+def _story(feature: dict[str, Any]) -> list[Line]:
+    said = [
+        ("asked", feature["description"]),
+        *(("to fix", finding) for finding in feature["fixes"]),
+        ("it said", feature["summary"]),
+        *(("handoff", handoff["path"]) for handoff in feature["handoffs"]),
+    ]
+    return [
+        (f"{feature['mission']}/{feature['id']}", "bold"),
+        *([(f"  {label:9}", "dim"), one_line(text, 400)] for label, text in said if text),
+        *(
+            [("  fulfills ", "dim"), a["id"], " (", state(a["status"]), f") {one_line(a['text'])}"]
+            for a in feature["assertions"]
+        ),
+    ]

@@ -145,7 +145,7 @@ class Crew:
         del self.running[name], run.activity[name]
         self.staff.heard_from(result)
         if result.work and result.work.left_out:
-            kept = kept_folder(run.repo, result.task)
+            kept = result.kept or kept_folder(run.repo, result.task)
             run.note(
                 f"{name} left secret files, which stay in {kept}: {listing(result.work.left_out)}"
             )

@@ -180,6 +180,9 @@ class Run:
 
         def done(result: CheckResult) -> None:
             self.doing = ""
+            if result.fault and result.fault.kind == "unreachable":
+                self.stop.set()
+                self.pause(result.fault.message)
             self._passed.add(fact(r.command) for r in result.ran if r.passed and not r.flaky)
             then(result.model_copy(update={"ran": known + result.ran}))
 

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 from gitmission.agents import registry
+from gitmission.engine.executor import ThisMachine
 from gitmission.engine.run import Run
 from gitmission.model.base import Role
 from gitmission.model.job import AgentResult, Fault
@@ -35,7 +36,7 @@ class Staff:
             for name in named:
                 if name not in found:
                     self._tell_once(f"{name} is not installed, so it is passed over")
-            for name in found:
+            for name in found if isinstance(run.executor, ThisMachine) else []:
                 self._tell_once(registry.inherited_keys(name, run.settings))
         return self._usable[named]
 
@@ -77,6 +78,8 @@ class Staff:
             login = registry.adapter(agent, run.settings).login
             cure = f" (log in with `{login}`)" if login else ""
             run.pause(f"{agent} cannot log in{cure}: {one_line(fault.message)}")
+        elif fault and fault.kind == "unreachable":
+            run.pause(fault.message)
         elif fault and fault.kind == "budget":
             self._pause_for_money(result.usage.cost_usd if result.usage else None)
         elif fault and fault.kind == "limit":

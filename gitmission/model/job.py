@@ -50,7 +50,10 @@ class AgentJob(Model):
 class Fault(Model):
     """Why an agent could not do its job, as opposed to doing it badly."""
 
-    kind: Literal["limit", "login", "budget", "provider", "setup", "timeout", "stopped"]
+    kind: Literal[
+        "limit", "login", "budget", "provider", "setup", "timeout", "stopped", "unreachable"
+    ]
+    """`unreachable`: there is no machine left to run it on."""
     message: str
     resets: float | None = None
     """When a usage limit ends, in seconds since the epoch."""
@@ -87,6 +90,8 @@ class AgentResult(Model):
     usage: Usage | None = None
     session: str | None = None
     worktree: str = ""
+    kept: str = ""
+    """Where the secret files that it left are, if that is on another machine."""
     bypass: bool = False
 
 

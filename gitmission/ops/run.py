@@ -3,6 +3,7 @@
 import contextlib
 import os
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -12,9 +13,10 @@ from gitmission.local import runs
 from gitmission.local.tasks import Tasks
 from gitmission.model.mission import Mission
 from gitmission.model.names import new_id
+from gitmission.model.settings import Settings
 from gitmission.model.status import Status
 from gitmission.model.task import Started
-from gitmission.ops import find, runner, supervisor, trust
+from gitmission.ops import cluster, find, runner, supervisor, trust
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
 from gitmission.ops.supervisor import Claim
@@ -36,6 +38,8 @@ class RunOptions:
     interrupt: threading.Event = field(default_factory=threading.Event)
     """Set it to pause at once, keeping the agents' work."""
     task: str = field(default_factory=lambda: new_id("t"))
+    cluster: str | None = None
+    """The address of a Dask scheduler, on whose workers the jobs run."""
 
     def plain(self) -> dict[str, Any]:
         """The options that are numbers or text: all that a background run or `resume` gets."""
@@ -91,12 +95,14 @@ def _require_agents(project: Project, mission: Mission, options: RunOptions) -> 
     from gitmission.agents import registry
 
     settings = project.settings
-    own = {f.agent for f in mission.features.values() if f.builds and f.status == "pending"}
-    wanted = [staffing.agents_for("worker", agent, options.agent, settings) for agent in own]
-    for kind in mission.head.validators if own else []:
-        wanted.append(staffing.agents_for(kind, None, options.agent, settings))
-    for names in wanted:
-        registry.usable(names, settings)
+    with contextlib.ExitStack() as stack:
+        usable: Callable[[list[str], Settings], list[str]] = registry.usable
+        if options.cluster is not None:
+            usable = stack.enter_context(
+                cluster.connected(project, options.cluster, mission)
+            ).usable
+        for role, own in staffing.vacancies(mission):
+            usable(staffing.agents_for(role, own, options.agent, settings), settings)
 
 
 def _claim(project: Project, name: str, options: RunOptions) -> Claim:
@@ -163,5 +169,8 @@ def _drive(project: Project, name: str, asked: RunOptions) -> None:
     )
     branch = recovery.ready_branch(record, mission)
     executor = asked.executor or ThisMachine(project.repo)
-    with Log(Tasks(project.repo.local).log(asked.task)) as log:
+    with Log(Tasks(project.repo.local).log(asked.task)) as log, contextlib.ExitStack() as stack:
+        if asked.cluster is not None:
+            executor = stack.enter_context(cluster.connected(project, asked.cluster, mission))
+            executor.begin(mission, options.jobs)
         Loop(Run(record, mission, branch, settings, executor, options, log)).go()

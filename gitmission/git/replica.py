@@ -1,0 +1,79 @@
+"""The clone that a worker keeps of a repository which it cannot reach."""
+
+import hashlib
+import platform
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitmission.git import bundles, commits, pool
+from gitmission.git.repo import Git, Repo
+from gitmission.local import places
+from gitmission.local.locks import Lock
+
+RECEIVED = "refs/received"
+_REMEMBERED = 64
+
+
+@dataclass(frozen=True)
+class Origin:
+    """All that a worker needs, besides commits, to stand in for a repository."""
+
+    name: str
+    object_format: str
+    identity: tuple[str, str]
+    files: dict[str, bytes]
+    """By their paths in the git folder."""
+
+
+def origin_of(repo: Repo) -> Origin:
+    paths = {name: repo.common / name for name in ("shallow", "info/exclude")}
+    files = {name: path.read_bytes() for name, path in paths.items() if path.is_file()}
+    # A clone whose history is cut off elsewhere cannot be filled up from this one.
+    key = hashlib.sha256(platform.node().encode() + files.get("shallow", b"")).hexdigest()[:6]
+    object_format = repo.config.get("extensions.objectformat", "sha1")
+    return Origin(f"{pool.folder(repo).name}-{key}", object_format, commits.identity(repo), files)
+
+
+def landmarks(repo: Repo, base: str, start: str) -> dict[str, str]:
+    """The refs that builds and agents look for: the base, and tags from which versions are made."""
+    ref = f"refs/heads/{base}"
+    tip = repo.branch_tip(base) or start
+    return _listed(repo, f"--merged={tip}", "refs/tags") | {ref: tip}
+
+
+def needs_a_remote(repo: Repo, commit: str) -> str | None:
+    """What the commit relies on that no bundle carries."""
+    asked = ("--no-literal-pathspecs", "grep", "-qE")
+    for what, pattern, path in (
+        ("Git LFS", "^[^#]*filter=lfs", ":(glob)**/.gitattributes"),
+        ("submodules", r"^\[submodule", ".gitmodules"),
+    ):
+        if repo.run(*asked, pattern, commit, "--", path, ok=(0, 1)).status == 0:
+            return what
+    return None
+
+
+def ensure(origin: Origin) -> Path:
+    """Make the clone if need be. Nothing is ever checked out in its own folder."""
+    top = places.private(places.home() / "clones" / origin.name)
+    with Lock(top / "lock"):
+        git = Git(top)
+        git("init", "-q", "--template=", "-b", "unborn", f"--object-format={origin.object_format}")
+        for key, value in zip(("user.name", "user.email"), origin.identity, strict=True):
+            git("config", "--", key, value)
+        for name, data in origin.files.items():
+            places.replace(top / ".git" / name, data)
+    return top / ".git"
+
+
+def holdings(repo: Repo) -> list[str]:
+    """What need not be sent again. Only the latest commits are named, which imply the rest."""
+    received = list(_listed(repo, "--sort=-committerdate", RECEIVED))
+    bundles.set_refs(repo, dict.fromkeys(received[_REMEMBERED:], ""))
+    return list(_listed(repo, RECEIVED, "refs/tags").values())
+
+
+def _listed(repo: Repo, *asked: str) -> dict[str, str]:
+    words = repo("for-each-ref", "--format=%(refname) %(objectname)", *asked).replace("\n", " ")
+    fields = words.split(" ") if words else []
+    return dict(zip(fields[::2], fields[1::2], strict=True))

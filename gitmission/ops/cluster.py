@@ -1,0 +1,28 @@
+"""Reach the Dask cluster of `run --cluster`."""
+
+import importlib.util
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
+
+from gitmission.errors import BadInput
+from gitmission.model.mission import Mission
+from gitmission.ops.project import Project
+
+if TYPE_CHECKING:
+    from gitmission.engine.cluster.executor import Cluster
+
+
+def connected(
+    project: Project, address: str, mission: Mission
+) -> AbstractContextManager["Cluster"]:
+    """Refuses a cluster on which the mission could not run."""
+    if not importlib.util.find_spec("distributed"):
+        raise BadInput(
+            "--cluster needs Dask, which is not installed.",
+            "Install it with: pip install 'gitmission[cluster]'",
+        )
+    from gitmission.engine.cluster import executor
+
+    return executor.connected(
+        address, project.writer, project.checkout, project.settings, mission, project.note
+    )

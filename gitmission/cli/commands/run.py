@@ -18,6 +18,7 @@ from gitmission.views.status import brief
 @click.option("--agent", help="The agent for every feature that names none.")
 @click.option("--budget-usd", type=click.FloatRange(0), metavar="N", help="Pause at this spend.")
 @click.option("--trust", is_flag=True, help="Approve commands that came from another clone.")
+@click.option("--cluster", metavar="ADDRESS", help="Run agents and checks on a Dask cluster.")
 @json_option
 def command(
     mission: str | None,
@@ -25,6 +26,7 @@ def command(
     agent: str | None,
     budget_usd: float | None,
     trust: bool,
+    cluster: str | None,
     as_json: bool,
 ) -> None:
     """Build, check and validate a mission, as far as it goes without a person.
@@ -33,7 +35,9 @@ def command(
     at once and keeps the agents' work.
     """
     here = project()
-    options = RunOptions(jobs, agent, budget_usd, lambda commands: trust or _ask(commands))
+    options = RunOptions(
+        jobs, agent, budget_usd, lambda commands: trust or _ask(commands), cluster=cluster
+    )
     name = prepare(here, mission, options).id
     for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
         signal.signal(number, lambda *_: options.interrupt.set())

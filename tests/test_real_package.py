@@ -1,8 +1,8 @@
 """From a wheel, the real Claude Code builds on a real package, against the scripted model."""
 
+import shutil
 import subprocess
 import sys
-import tarfile
 
 import real
 from harness import ROOT, feature
@@ -34,12 +34,8 @@ def test_a_mission_on_a_package_from_pypi(repo):
     outside("uv", "venv", "--seed", "-p", sys.executable, folder / "venv")
     download = ["download", "--no-deps", "--no-binary", "inflection", "inflection==0.5.1"]
     subprocess.run([folder / "venv/bin/pip", "-q", *download, "-d", folder], check=True)
-    with tarfile.open(folder / "inflection-0.5.1.tar.gz") as sdist:
-        for member in sdist.getmembers():
-            if member.isfile() and "egg-info" not in member.name:
-                repo.write(
-                    {member.name.partition("/")[2]: sdist.extractfile(member).read().decode()}
-                )
+    shutil.unpack_archive(folder / "inflection-0.5.1.tar.gz", folder)
+    shutil.copytree(folder / "inflection-0.5.1", repo.path, dirs_exist_ok=True)
     repo.git("add", "-A")
     repo.git("commit", "-qm", "inflection 0.5.1")
     outside("uv", "build", "--wheel", "-o", folder, ROOT)

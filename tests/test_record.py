@@ -56,3 +56,19 @@ def test_the_record_can_have_another_name(repo):
     repo.create("a")
     assert "m/mission.yaml" in repo.files("plans")
     assert repo.git("rev-parse", "missions") == repo.git("rev-parse", "main")
+
+
+def test_a_damaged_mission_names_its_file_and_last_good_commit_and_spoils_no_other(repo):
+    repo.create("a", feature("b", needs=["a"]))
+    good = repo.git("rev-parse", "--short=12", "missions")
+    repo.create("a", id="other")
+    by_hand(repo, {"m/features/a.yaml": lambda text: text.replace("needs: []", "needs: [b]")})
+    assert "circular" in repo.mission("status", "m", code=1).stderr
+    by_hand(repo, {"m/features/b.yaml": lambda text: f"<<<<<<< ours\n{text}"})
+
+    said = repo.mission("run", "m", code=1).stderr
+
+    assert "m/features/b.yaml is damaged" in said
+    assert f"The last good commit is {good}" in said
+    assert [m["state"] for m in repo.json("list")] == ["damaged", "planned"]
+    repo.mission("run", "other")

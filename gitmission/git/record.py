@@ -1,5 +1,6 @@
 """Read missions from the record branch."""
 
+import contextlib
 import json
 from typing import TypedDict
 
@@ -10,10 +11,12 @@ from gitmission.local import cache
 from gitmission.model import yamlio
 from gitmission.model.document import MAX_PLAN, M, parse
 from gitmission.model.mission import Mission, model_for
-from gitmission.model.record import FORMAT, Account, Document, Head, account_path
+from gitmission.model.record import FORMAT, Account, Document, Feature, Head, account_path
+from gitmission.rules.plan import ring
 
 FORMAT_FILE = "format.yaml"
 WORTH_LISTING = 50  # files asked for by path
+MOST_TRIED = 50  # commits, in the search for the last good one
 WORTH_CACHING = 25  # files read from git
 
 
@@ -30,6 +33,11 @@ class Summary(TypedDict):
 
 class Damaged(MissionError):
     """A file on the record cannot be read."""
+
+
+class _Unreadable(Exception):
+    def __init__(self, path: str, cause: str) -> None:
+        super().__init__(f"The record's file {path} is damaged: {cause}")
 
 
 class Record:
@@ -130,7 +138,10 @@ class Record:
             blobs = self._changed(name, since, tip) if earlier else None
             if blobs is None:
                 earlier, blobs = None, self._listed(name, tip)
-            mission = self._apply(name, tip, earlier, blobs)
+            try:
+                mission = self._apply(name, earlier, blobs)
+            except _Unreadable as error:
+                raise self._damaged(name, tip, error) from None
             if len(blobs) >= WORTH_CACHING:
                 data = mission.model_dump_json(exclude_unset=True)
                 cache.write(self.repo.local, f"mission-{name}", f"{tip}\n{data}".encode())
@@ -161,40 +172,55 @@ class Record:
         pairs = zip((f.split() for f in fields[::2]), fields[1::2], strict=True)
         return {path: None if change == "D" else blob for (*_, blob, change), path in pairs}
 
-    def _apply(
-        self, name: str, tip: str, earlier: Mission | None, blobs: dict[str, str | None]
-    ) -> Mission:
+    def _apply(self, name: str, earlier: Mission | None, blobs: dict[str, str | None]) -> Mission:
         wanted = [(p, blob, model) for p, blob in blobs.items() if blob and (model := model_for(p))]
         contents = commits.read_blobs(self.repo, [blob for _, blob, _ in wanted])
         documents: list[Document] = []
         for (path, _, model), data in zip(wanted, contents, strict=True):
-            document: Document = self._parse(model, data, tip, f"{name}/{path}")
+            document: Document = self._parse(model, data, f"{name}/{path}")
             if document.path != path or (isinstance(document, Head) and document.id != name):
-                raise self._damaged(tip, f"{name}/{path}", "its id is not the one in its path")
+                raise _Unreadable(f"{name}/{path}", "its id is not the one in its path")
             documents.append(document)
         head = next(
             (d for d in documents if isinstance(d, Head)), earlier.head if earlier else None
         )
         if head is None or blobs.get(head.path, "") is None:
-            raise self._damaged(tip, f"{name}/mission.yaml", "the file is missing")
+            raise _Unreadable(f"{name}/mission.yaml", "the file is missing")
         removed = [path for path, blob in blobs.items() if blob is None]
         mission = (earlier or Mission(head=head)).after(documents, removed)
         if not mission.features:
-            raise self._damaged(tip, f"{name}/features", "there are no features")
+            raise _Unreadable(f"{name}/features", "there are no features")
+        if any(_rewires(earlier, d) for d in documents) and (
+            found := ring([f for f in mission.features.values() if f.builds])
+        ):
+            raise _Unreadable(f"{name}/features/{found[0]}.yaml", "its needs are circular")
         return mission
 
-    def _parse(self, model: type[M], data: bytes | None, tip: str, path: str) -> M:
+    def _parse(self, model: type[M], data: bytes | None, path: str) -> M:
         try:
             return parse(model, data or b"", path, "", limit=4 * MAX_PLAN)
         except MissionError as error:
-            raise self._damaged(tip, path, error.message) from None
+            raise _Unreadable(path, error.message) from None
 
-    def _damaged(self, tip: str, path: str, cause: str) -> Damaged:
-        last = self.repo("log", "-1", "--format=%h", tip, "--", path) or tip[:8]
-        return Damaged(
-            f"The record's file {path} is damaged: {cause}",
-            f"Commit {last} changed it last. See it as it was before: git show {last}~:{path}",
-        )
+    def _damaged(self, name: str, tip: str, error: _Unreadable) -> Damaged:
+        if good := self.last_good(name, tip):
+            hint = f"The last good commit is {good[:12]}. Go back to it: git mission doctor --fix"
+        else:
+            hint = f"No good commit was found. See its history: git log -p {tip[:12]} -- {name}"
+        return Damaged(str(error), hint)
+
+    def last_good(self, name: str, tip: str) -> str | None:
+        """The newest commit at which all of the mission's files can be read."""
+        for commit in self.repo("rev-list", f"-{MOST_TRIED}", tip, "--", name).split():
+            with contextlib.suppress(_Unreadable):
+                blobs = self._listed(name, commit)
+                self._apply(name, None, blobs)
+                handoffs = {p: b for p, b in blobs.items() if b and p.startswith("handoffs/")}
+                contents = commits.read_blobs(self.repo, list(handoffs.values()))
+                for path, data in zip(handoffs, contents, strict=True):
+                    self._parse(Account, data, path)
+                return commit
+        return None
 
     def files(self, name: str, folder: str) -> list[str]:
         """The paths below one of a mission's folders, such as `artifacts`."""
@@ -211,8 +237,18 @@ class Record:
     def accounts(self, name: str, attempts: list[tuple[str, str]]) -> list[Account]:
         """The handoff files of these attempts, each given as its feature and its task."""
         paths = [account_path(feature, task) for feature, task in attempts]
-        return [
-            self._parse(Account, data, self.ref, f"{name}/{path}")
-            for path, data in zip(paths, self.read(name, paths), strict=True)
-            if data
-        ]
+        try:
+            return [
+                self._parse(Account, data, f"{name}/{path}")
+                for path, data in zip(paths, self.read(name, paths), strict=True)
+                if data
+            ]
+        except _Unreadable as error:
+            raise self._damaged(name, self.tip() or self.ref, error) from None
+
+
+def _rewires(earlier: Mission | None, document: Document) -> bool:
+    if not isinstance(document, Feature):
+        return False
+    old = earlier.features.get(document.id) if earlier else None
+    return old is None or (old.needs, old.position) != (document.needs, document.position)

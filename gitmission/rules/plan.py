@@ -70,15 +70,21 @@ def _unknown_references(plan: Plan) -> Iterator[Problem]:
             yield ("assertions", index), cause
 
 
-def _cycle(plan: Plan) -> Iterator[Problem]:
+def ring(features: Sequence[FeatureSpec]) -> list[str]:
+    """Features that wait for each other in a circle, if any do."""
     try:
-        TopologicalSorter(edges(plan.features)).prepare()
+        TopologicalSorter(edges(features)).prepare()
     except CycleError as error:
-        ring = error.args[1][::-1]
-        members = set(ring)
+        return list(error.args[1][::-1])
+    return []
+
+
+def _cycle(plan: Plan) -> Iterator[Problem]:
+    if circle := ring(plan.features):
+        members = set(circle)
         inside = [(i, f) for i, f in enumerate(plan.features) if f.id in members]
         index = next(i for i, f in inside if f.needs)
-        cause = f"circular needs: {' -> '.join(ring[:12])}"
+        cause = f"circular needs: {' -> '.join(circle[:12])}"
         if implicit := [f.id for _, f in inside if f.needs is None]:
             cause += f" (having no 'needs', {listing(implicit)} waits for all above it)"
         yield ("features", index, "needs"), cause

@@ -1,6 +1,7 @@
 """What the commands share: options, the project, and the way that results are shown."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TypeVar
 
 import click
 
+from gitmission.local import unseen
 from gitmission.ops.project import Project
 from gitmission.views import terminal
 from gitmission.views.terminal import Line
@@ -23,6 +25,11 @@ no_color_option = click.option(
     "--no-color", is_flag=True, expose_value=False, callback=_no_colour, help="Use no colours."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+mode_option = click.option(
+    "--background/--foreground",
+    default=None,
+    help="Return at once, or wait. Without either, the policy decides.",
+)
 mission_argument = click.argument("mission", required=False)
 feature_argument = click.argument("feature")
 items_argument = click.argument("items", nargs=-1, required=True)
@@ -33,7 +40,19 @@ def note(text: str) -> None:
 
 
 def project() -> Project:
-    return Project(note=note)
+    """Once the command has ended, any result that nobody has seen is mentioned."""
+    here, context = Project(note=note), click.get_current_context(silent=True)
+    if context and context.info_name not in ("hook", "mcp") and not context.resilient_parsing:
+        context.call_on_close(lambda: _mention_unseen(here))
+    return here
+
+
+def _mention_unseen(here: Project) -> None:
+    if unseen.tasks(here.repo.local) and "GIT_MISSION_TASK" not in os.environ:
+        from gitmission.ops.notify import unseen_results
+        from gitmission.views.tasks import mention
+
+        terminal.write(map(mention, unseen_results(here)), err=True)
 
 
 def emit(result: T, as_json: bool, view: Callable[[T], Iterable[Line]]) -> None:

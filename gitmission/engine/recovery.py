@@ -12,6 +12,7 @@ from gitmission.git.repo import Repo
 from gitmission.git.writer import Writer
 from gitmission.local import unseen
 from gitmission.local.inbox import Inbox
+from gitmission.local.processes import end_task
 from gitmission.local.tasks import Tasks
 from gitmission.model.job import AgentResult
 from gitmission.model.mission import Branch, Event, Mission
@@ -60,7 +61,9 @@ def evict(repo: Repo, branches: str) -> None:
     for slot in pool.idle_slots(repo):
         tenancy = slot.tenancy()
         if tenancy and (not tenancy.branch or fnmatchcase(tenancy.branch, branches)):
-            slot.evict()
+            end_task(tenancy.task)
+            stale.unlock(repo, *([f"refs/heads/{tenancy.branch}"] if tenancy.branch else []))
+            slot.move_out()
             Tasks(repo.local).update(tenancy.task, worktree=str(slot.path))
 
 

@@ -40,10 +40,10 @@ def resume(
 ) -> Started:
     """Go on in the background, with the last run's options where none are given."""
     name = find.mission_id(project, mission)
-    return wake(project, name) or start(project, name, as_before(project, name, options))
+    return wake(project, name, options) or start(project, name, as_before(project, name, options))
 
 
-def wake(project: Project, name: str) -> Started | None:
+def wake(project: Project, name: str, options: RunOptions | None = None) -> Started | None:
     """Take back a pause whose runner is still letting attempts finish, if there is one."""
 
     def decide(mission: Mission) -> Event | None:
@@ -52,6 +52,11 @@ def wake(project: Project, name: str) -> Started | None:
         return steering.set_state(mission, "running") if draining else None
 
     runner.wait(project, name, lambda live: live.get("starting"))
+    if options and options.plain() and runner.live(project, name):
+        raise Refused(
+            f"{name} still has a runner, which cannot take new options.",
+            f"Stop it first with: git mission pause {name} --now",
+        )
     running = project.writer.update(name, decide).head.state == "running"
     if running and (live := runner.live(project, name)):
         return Started(task_id=live["task"], status="running")

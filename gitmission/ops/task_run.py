@@ -1,7 +1,7 @@
 """`task run`: one agent job in a worktree of its own, with no plan."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from gitmission.agents import registry
@@ -24,6 +24,7 @@ class TaskOptions:
     name: str | None = None
     snapshot: bool = False
     """Start from the user's files as they are now, and not from their last commit."""
+    task: str = field(default_factory=lambda: new_id("t"))
 
 
 def start(project: Project, prompt: str, options: TaskOptions | None = None) -> Started:
@@ -47,7 +48,7 @@ def run(
 
 
 def _begin(project: Project, prompt: str, options: TaskOptions) -> tuple[AgentJob, Claim]:
-    repo, settings, task = project.repo, project.settings, new_id("t")
+    repo, settings, task = project.repo, project.settings, options.task
     refuse_mission_agents(repo)
     if not prompt.strip():
         raise BadInput("The prompt is empty.", 'Say what to do: git mission task run "PROMPT"')

@@ -1,0 +1,33 @@
+from functools import partial
+
+import click
+
+from gitmission.cli.common import emit, json_option, mission_argument, project, read_file
+from gitmission.model.document import MAX_PLAN
+from gitmission.ops.create import read_plan
+from gitmission.ops.edit import current_plan, edit
+from gitmission.views.steering import edited
+
+
+@click.command("edit")
+@mission_argument
+@click.option("--file", metavar="PLAN", help="Take the plan from this file, or stdin for `-`.")
+@click.option("-n", "--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+@json_option
+def command(mission: str | None, file: str | None, dry_run: bool, as_json: bool) -> None:
+    """Change a mission's plan, in your editor or from a file. It may be running.
+
+    A landed feature whose description or `verify` changes is built again, and a changed assertion
+    is judged afresh.
+    """
+    here = project()
+    if file:
+        result = edit(here, read_plan(*read_file(file, MAX_PLAN)), mission, dry_run)
+    else:
+        from gitmission.cli.editor import revise
+
+        here.writer.writable_tip()  # refuse before anyone types
+        plan = current_plan(here, mission)
+        apply = partial(edit, here, mission=plan.id, dry_run=dry_run, since=plan)
+        result = revise(here, plan, apply, keep=dry_run)
+    emit(result, as_json, partial(edited, dry_run=dry_run))

@@ -1,0 +1,69 @@
+"""What `run` and `resume` share: their options, and running in either mode."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import click
+
+from gitmission.cli import mode
+from gitmission.cli.common import emit, interactive, json_option, mode_option, note
+from gitmission.ops.project import Project
+from gitmission.ops.run import RunOptions, exit_status, prepare, run, start
+from gitmission.ops.status import Watcher
+from gitmission.views.status import brief
+
+_OPTIONS = [
+    click.option("-j", "--jobs", type=click.IntRange(1, 1000), metavar="N", help="Agents at once."),
+    click.option("--agent", help="The agent for every feature that names none."),
+    click.option(
+        "--budget-usd", type=click.FloatRange(0), metavar="N", help="Pause at this spend."
+    ),
+    click.option("--trust", is_flag=True, help="Approve commands that came from another clone."),
+    click.option("--cluster", metavar="ADDRESS", help="Run agents and checks on a Dask cluster."),
+    mode_option,
+    json_option,
+]
+
+
+def run_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def asked(trust: bool, **options: Any) -> RunOptions:
+    return RunOptions(**options, approve=lambda commands: trust or _ask(commands))
+
+
+def go(
+    here: Project, mission: str | None, options: RunOptions, background: bool | None, as_json: bool
+) -> None:
+    if mode.in_background(here, background, "worker", options.agent):
+        started = start(here, mission, options)
+        mode.announce(started, " ".join(filter(None, ["status", mission, "--watch"])))
+        return
+    name = prepare(here, mission, options).id
+    with mode.interruptible(here, options.task, options.interrupt), _progress(name) as here.note:
+        result = run(here, name, options)
+    emit(result, as_json, brief)
+    sys.exit(exit_status(result))
+
+
+def _ask(commands: list[str]) -> bool:
+    if not interactive():
+        return False
+    note("\n  ".join(["These commands came from another clone:", *map(repr, commands)]))
+    return click.confirm("May they run on this machine?", err=True)
+
+
+@contextlib.contextmanager
+def _progress(mission: str) -> Iterator[Callable[[str], None]]:
+    if not sys.stderr.isatty():
+        yield mode.forgiving(note)
+        return
+    from gitmission.views.live import following
+
+    with following(Watcher(Project(), mission)) as show:
+        yield mode.forgiving(show)

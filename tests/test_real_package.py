@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import real
-from harness import ROOT, feature
+from harness import ROOT, feature, until
 
 DONE = """printf 'outcome: success\\nsummary: Done.\\n' >"$GIT_MISSION_HANDOFF" """
 JUDGED = """printf 'outcome: success\\nsummary: Tried it.\\nassertions:\\n' >"$GIT_MISSION_HANDOFF"
@@ -43,6 +43,8 @@ def test_a_mission_on_a_package_from_pypi(repo):
     outside("uv", "pip", "install", "-p", folder / "venv", wheel, "pytest", "-e", repo.path)
     repo.env["PATH"] = f"{folder}/venv/bin:{repo.env['PATH']}"
     shout = add("shout", "titleize(text).upper()")
+    whisper = add("whisper", "shout(text).lower()")
+    wait = f"touch {folder}/whispering; until [ -e {folder}/go ]; do sleep 0.1; done"
     model.script(
         [
             step("Why the last attempt was sent back", f"sed -i s/rye/rice/ {MODULE}; {DONE}"),
@@ -51,7 +53,7 @@ def test_a_mission_on_a_package_from_pypi(repo):
                 f"{shout}; sed -i /^UNCOUNT/,/}}/s/rice/rye/ {MODULE}; {DONE}",
             ),
             step("Your feature: notes", f"echo 'Added shout and whisper.' >NOTES.rst; {DONE}"),
-            step("Your feature: whisper", f"{add('whisper', 'shout(text).lower()')}; {DONE}"),
+            step("Your feature: whisper", f"{wait}; {whisper}; {DONE}"),
             step("You are the scrutiny validator", DONE),
             step("You are the user-testing validator", JUDGED),
         ]
@@ -65,11 +67,14 @@ def test_a_mission_on_a_package_from_pypi(repo):
         assertions=[{"id": "LOUD", "text": "shout() gives capitals."}],
     )
 
-    repo.mission("run", "--budget-usd", "0.0001", code=3)
+    runner = repo.start("run")
+    until(lambda: runner.poll() is not None or (folder / "whispering").exists())
     refused = repo.run("git", "merge", "mission/m", code=None)
     assert refused.returncode != 0
     assert "whisper" in refused.stderr
-    status = repo.json("run")
+    (folder / "go").touch()
+    assert runner.wait(240) == 0, runner.stdout.read()
+    status = repo.status()
 
     first, second = repo.json("show", "shout")["history"]
     assert (first["result"], second["result"]) == ("failed", "landed")

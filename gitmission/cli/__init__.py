@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,6 +13,9 @@ from gitmission.cli.common import no_color_option
 from gitmission.cli.index import GROUPS, HIDDEN
 from gitmission.errors import MissionError
 from gitmission.views import terminal
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 
 class Commands(click.Group):
@@ -36,10 +40,18 @@ class Commands(click.Group):
             ctx.fail(f"There is no command {args[0]!r}{nearest(args[0], known)}.")
         return super().resolve_command(ctx, args)
 
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem[str]]":
+        from click.shell_completion import CompletionItem
+
+        every = (pair for group in GROUPS.values() for pair in group.items())
+        return [
+            CompletionItem(name, help=what) for name, what in every if name.startswith(incomplete)
+        ]
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, group in GROUPS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{name:9}", what) for name, what in group.items()])
+                formatter.write_dl([(f"{name:11}", what) for name, what in group.items()])
 
 
 @click.group(

@@ -9,6 +9,8 @@ from typing import TypeVar
 
 import click
 
+from gitmission.cli import completion
+from gitmission.cli.completion import offering
 from gitmission.local import unseen
 from gitmission.ops.project import Project
 from gitmission.views import terminal
@@ -30,9 +32,13 @@ mode_option = click.option(
     default=None,
     help="Return at once, or wait. Without either, the policy decides.",
 )
-mission_argument = click.argument("mission", required=False)
-feature_argument = click.argument("feature")
-items_argument = click.argument("items", nargs=-1, required=True)
+mission_argument = click.argument(
+    "mission", required=False, shell_complete=offering(completion.missions)
+)
+feature_argument = click.argument("feature", shell_complete=offering(completion.features))
+items_argument = click.argument(
+    "items", nargs=-1, required=True, shell_complete=offering(completion.items)
+)
 
 
 def note(text: str) -> None:

@@ -11,6 +11,7 @@ GROUPS = {
         "doctor": "Find what is wrong with the set-up, and its cure",
         "install": "Add /mission and /task to your agent CLIs",
         "uninstall": "Take out our hooks and agent files; keep the record",
+        "completions": "Install the man page and shell completion",
         "demo": "Run a small mission with a scripted agent",
         "mcp": "Serve the operations to an agent, over stdio",
     },

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from gitmission.git import branch as branches
 from gitmission.git import commits, work
 from gitmission.git.repo import Repo
+from gitmission.model.mission import Mission
 from gitmission.model.record import Head
 
 
@@ -33,11 +35,22 @@ def _of_commit(repo: Repo, head: Head, tip: str, base: str) -> Arrival:
     if holding and holding[-1][1] != tip:
         commit, before, *_ = holding[-1]
         return Arrival(commit, [before], _committer(repo, commit))
+    return Arrival(tip, foundations(repo, head, tip), "")
+
+
+def foundations(repo: Repo, head: Head, tip: str) -> list[str]:
+    """The commits of the base that the mission's branch was built on, or has merged in."""
     own = repo("rev-list", "--first-parent", "--parents", tip, f"^{head.start}").splitlines()
     marked = {f.commit for f in work.find(repo, [tip], [head.start], []) if f.mission == head.id}
     rows = [row.split() for row in own]
-    first = [parent for commit, parent, *_ in rows if commit in marked][-1:]
-    return Arrival(tip, [head.start, *first, *(p for row in rows for p in row[2:])], "")
+    first = [row[1] for row in rows if row[0] in marked][-1:] or [tip]
+    return [head.start, *first, *(parent for row in rows for parent in row[2:])]
+
+
+def all_foundations(repo: Repo, missions: list[Mission]) -> list[str]:
+    """Of the missions whose work this clone has."""
+    tips = [(mission.head, branches.last_known_tip(repo, mission)) for mission in missions]
+    return [commit for head, tip in tips if tip for commit in foundations(repo, head, tip)]
 
 
 def _holds(repo: Repo, commit: str, tip: str) -> bool:

@@ -103,11 +103,9 @@ def _guard_base(project: Project, update: Update, new: str, missions: list[str])
     repo = project.repo
     known = [*filter(None, [update.old]), *_accepted(repo, update.branch)]
     found = [f for f in work.find(repo, [new], known, missions) if f.mission in missions]
-    if any(f.source for f in found) and update.route != "pre-push":
-        # A mission that started from a commit which was since amended still holds that commit.
-        once = ("-g", f"-{MOST_REFLOG}", "--ignore-missing", f"refs/heads/{update.branch}", "--")
-        earlier = ask(repo, "rev-list", *once).text.split()
-        found = work.find(repo, [new], known, missions, earlier)
+    if any(f.source for f in found):
+        # A mission's branches also hold commits of the base: unpushed ones, or ones since amended.
+        found = work.find(repo, [new], known, missions, _once_on(repo, update.branch))
     if found and update.old and update.route == "reference-transaction":
         # An amend or a rebase of what the base already holds brings nothing new.
         leaving = {_what(f) for f in work.find(repo, [update.old], [new], missions)}
@@ -115,6 +113,12 @@ def _guard_base(project: Project, update: Update, new: str, missions: list[str])
     for name in missions:
         if brought := [f for f in found if f.mission == name]:
             require_open(project, update.branch, brought, _blockers(project, name))
+
+
+def _once_on(repo: Repo, branch: str) -> list[str]:
+    ref = f"refs/heads/{branch}"
+    earlier = ask(repo, "rev-list", "-g", f"-{MOST_REFLOG}", "--ignore-missing", ref, "--")
+    return [ref, *earlier.text.split()]
 
 
 def _what(found: Found) -> tuple[str, str]:

@@ -1,8 +1,8 @@
 """The gate on a server: judge a push by the record that comes with it, or is there already."""
 
 from gitmission.errors import Refused
+from gitmission.git import arrival, work
 from gitmission.git import branch as branches
-from gitmission.git import work
 from gitmission.git.record import Record, Summary
 from gitmission.git.repo import Repo
 from gitmission.model.mission import Mission
@@ -44,9 +44,9 @@ def _judge(
     repo, states = project.repo, {summary["id"]: summary["state"] for summary in every}
     known = [update.old] if update.old else []
     unmerged = [name for name, state in states.items() if state not in ("merged", "damaged")]
-    starts = [record.load(name).head.start for name in unmerged]
+    theirs = arrival.all_foundations(repo, [record.load(name) for name in unmerged])
     assert update.new
-    found = work.find(repo, [update.new], known, unmerged, starts)
+    found = work.find(repo, [update.new], known, unmerged, theirs)
     for name in dict.fromkeys(f.mission for f in found):
         if name not in states:
             raise Refused(

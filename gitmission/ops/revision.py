@@ -4,8 +4,8 @@ import os
 from typing import NamedTuple
 
 from gitmission.errors import BadInput, Refused
+from gitmission.git import arrival, commits, work
 from gitmission.git import branch as branches
-from gitmission.git import commits, work
 from gitmission.git.record import Record
 from gitmission.git.repo import Repo
 from gitmission.model.document import nearest
@@ -131,12 +131,13 @@ def _judge(
     _require_history(repo, commit, base)
     every = record.summaries()
     unmerged = [s["id"] for s in find.unmerged(every) if s["state"] != "damaged"]
-    starts = [record.load(name).head.start for name in unmerged]
+    in_play = [record.load(name) for name in unmerged]
     arrived = any(repo.is_ancestor(commit, tip) for tip in base.tips)
     # A commit of the base itself is judged by what it brought, and by what is still unmerged.
-    found = work.find(repo, [commit], [f"{commit}~"] if arrived else base.tips, unmerged, starts)
-    for name, start in zip(unmerged, starts, strict=True) if arrived else ():
-        found += [f for f in work.find(repo, [commit], [start], []) if f.mission == name]
+    known = [f"{commit}~"] if arrived else base.tips
+    found = work.find(repo, [commit], known, unmerged, arrival.all_foundations(repo, in_play))
+    for head in (mission.head for mission in in_play if arrived):
+        found += [f for f in work.find(repo, [commit], [head.start], []) if f.mission == head.id]
     names = list(dict.fromkeys(f.mission for f in reversed(found)))
     if unknown := [name for name in names if name not in {s["id"] for s in every}]:
         raise _unfetched(repo, f"the record of the mission {listing(unknown)}")

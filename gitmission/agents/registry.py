@@ -97,6 +97,29 @@ def installed(name: str, settings: Settings) -> bool:
     return program(name, settings) is not None
 
 
+def version(name: str, settings: Settings) -> str:
+    """What an installed agent CLI says that it is. Refused if it does not start."""
+    agent, chosen = adapter(name, settings), own(name, settings)
+    try:
+        return one_line(
+            subprocess.run(
+                [agent.program, "--version"],
+                env=os.environ | chosen.env,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                errors="replace",
+                timeout=60,
+                check=True,
+            ).stdout
+        )
+    except (OSError, subprocess.SubprocessError) as error:
+        said = one_line(getattr(error, "stderr", "") if hasattr(error, "returncode") else "")
+        raise BadInput(
+            f"`{agent.program} --version` fails: {said or error}",
+            agent.install or f"Install {agent.program} again.",
+        ) from None
+
+
 def usable(wanted: list[str], settings: Settings) -> list[str]:
     """Those of `wanted` that can run here. With none wanted, the first agent that can."""
     found = (name for name in wanted or names(settings) if installed(name, settings))
@@ -107,14 +130,15 @@ def usable(wanted: list[str], settings: Settings) -> list[str]:
     raise missing(wanted or names(settings), settings)
 
 
+def way_to_get(name: str, settings: Settings) -> str:
+    if command := own(name, settings).command:
+        return f"correct its command, or make it executable: {command.split()[0]}"
+    agent = adapter(name, settings)
+    return agent.install or f"put {agent.program} on PATH"
+
+
 def missing(wanted: list[str], settings: Settings) -> BadInput:
-    ways = [
-        f"for {name}, correct its command or make it executable: {command}"
-        if (command := own(name, settings).command)
-        else f"for {name}: {agent.install or f'put {agent.program} on PATH'}"
-        for name in wanted
-        for agent in [adapter(name, settings)]
-    ]
+    ways = [f"for {name}: {way_to_get(name, settings)}" for name in wanted]
     what = f"The agent {wanted[0]} is not" if len(wanted) == 1 else "No agent is"
     return BadInput(f"{what} installed.", "\n  ".join(["To get one:", *ways, f"or {_ANY}"]))
 

@@ -133,13 +133,10 @@ def end_task(task: str) -> int:
     return len(found)
 
 
-def marked() -> dict[str, list[int]]:
-    """The process ids that carry each task's mark."""
-    found: dict[str, list[int]] = {}
-    for process in psutil.process_iter(["environ"]):
-        if task := (process.info["environ"] or {}).get(TASK):
-            found.setdefault(task, []).append(process.pid)
-    return found
+def marked() -> dict[psutil.Process, dict[str, str]]:
+    """The processes that carry a task's mark, each with its environment."""
+    every = {process: process.info["environ"] for process in psutil.process_iter(["environ"])}
+    return {process: env for process, env in every.items() if env and TASK in env}
 
 
 def end(processes: Iterable[psutil.Process], child: subprocess.Popen[bytes] | None = None) -> None:

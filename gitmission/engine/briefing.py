@@ -35,6 +35,7 @@ class Briefer:
         if earlier:
             start, more = self._merged(earlier, tip)
             conflicts = sorted({*conflicts, *more})
+        raced = conflicts or feature.contested
         told = self._told(
             "worker",
             mission,
@@ -44,7 +45,7 @@ class Briefer:
             findings=[item for item in mission.open_items() if item.fix == feature.id],
             earlier_work=bool(earlier),
             conflicts=conflicts,
-            rivals=self._rivals(mission, earlier, tip, conflicts or feature.contested),
+            rivals=self._rivals(mission, earlier, tip, conflicts) if raced else [],
         )
         return told | {"base": base, "start": start, "branch": branch, "conflicts": conflicts}
 
@@ -145,10 +146,9 @@ class Briefer:
         self, mission: Mission, earlier: str | None, tip: str, paths: list[str]
     ) -> list[Feature]:
         """The features that landed since its earlier work; where files clash, those on them."""
-        if not (earlier and paths):
+        if not earlier:
             return []
-        clashing = [path for path in paths if not path.startswith("`")]
-        landed = self.repo("rev-list", "--first-parent", f"{earlier}..{tip}", "--", *clashing)
+        landed = self.repo("rev-list", "--first-parent", f"{earlier}..{tip}", "--", *paths)
         return context.under_review(mission, landed.split())
 
     def _diff(self, shas: list[str]) -> str:

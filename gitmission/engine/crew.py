@@ -26,6 +26,11 @@ from gitmission.rules.validation import Assignment
 if TYPE_CHECKING:
     from gitmission.engine.briefing import Briefer
 
+QUICK = 0.5
+"""With checks that take fewer seconds, a worker's place is kept until its work has landed: what
+that makes ready is often more urgent than anything that is ready before."""
+LONGEST_KEPT = 2.0
+
 
 @dataclass
 class Running:
@@ -46,7 +51,9 @@ class Crew:
         """Places that agents other than the features' have taken."""
         self.chains = schedule.chain_lengths(run.mission)
         self.wake_at = math.inf
-        """When an agent that something ready waits for comes back from a usage limit."""
+        """When an agent comes back from a usage limit, or a place is no longer kept."""
+        self._kept_until: dict[str, float] = {}
+        self._kept = 0
 
     @property
     def busy(self) -> set[str]:
@@ -54,7 +61,7 @@ class Crew:
 
     @property
     def has_room(self) -> bool:
-        return len(self.running) + self.lent < self.run.options.jobs
+        return len(self.running) + self.lent + self._kept < self.run.options.jobs
 
     @cached_property
     def briefer(self) -> "Briefer":
@@ -69,7 +76,14 @@ class Crew:
                 running.stop.set()
 
     def tick(self) -> None:
-        run, self.wake_at = self.run, math.inf
+        run = self.run
+        self._kept_until = {
+            name: until
+            for name, until in self._kept_until.items()
+            if name in self.queue.deliveries and until > time.time()
+        }
+        self._kept = len(self._kept_until)
+        self.wake_at = min(self._kept_until.values(), default=math.inf)
         if not self.has_room or not run.may_start:
             return
         in_play = self.queue.files_in_play()
@@ -77,8 +91,8 @@ class Crew:
             if not self.has_room or not self.staff.within_budget():
                 break
             if not in_play.isdisjoint(feature.contested):
-                continue
-            if agent := self.staff.pick(feature):
+                self._kept += 1  # it starts on the tip that this batch leaves
+            elif agent := self.staff.pick(feature):
                 self._start(feature, agent)
             else:
                 self.wake_at = min(self.wake_at, self.staff.back_at(feature))
@@ -155,6 +169,8 @@ class Crew:
             run.write(partial(self._judge, running, result))
         else:
             self.queue.offer(Delivery(result=result, asked=running.asked))
+            if run.check_seconds < QUICK and schedule.awaited(run.mission, name, self.chains):
+                self._kept_until[name] = time.time() + LONGEST_KEPT
 
     def _judge(self, running: Running, result: AgentResult, mission: Mission) -> Event | None:
         if not (running.given and attempts.still_wanted(mission, result.feature, running.asked)):

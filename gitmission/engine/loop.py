@@ -48,6 +48,9 @@ class Loop:
         """Return when nothing is running and nothing more can start."""
         run = self.run
         if run.options.jobs:
+            if run.mission.head.state == "complete":
+                run.refresh()
+                self.keeper.compare_with_base()
             self.crew.staff.require_all()
             if run.mission.head.state != "complete" or gate.blockers(run.mission, run.branch):
                 run.write(lambda mission: steering.set_state(mission, "running"))

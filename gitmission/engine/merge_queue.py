@@ -62,9 +62,7 @@ class MergeQueue:
             )
 
     def files_in_play(self) -> set[str]:
-        """What may land before the queue next looks at reservations."""
-        names = [*(self.batch.names if self.batch else []), *self.order.suspects]
-        return {path for name in names for path in self.order.waiting.get(name, ())}
+        return self.order.in_play(self.batch.names if self.batch else [])
 
     def tick(self, busy: set[str]) -> bool:
         """Start on the next batch. Says whether any work was sent back instead."""

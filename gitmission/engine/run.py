@@ -2,6 +2,7 @@
 
 import queue
 import threading
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -64,6 +65,8 @@ class Run:
         """Why nothing new starts. It is raised once what is running has ended."""
         self.stop = threading.Event()
         self.outstanding = 0
+        self.check_seconds = 0.0
+        """How long the commands took when they were last run."""
         self._mail: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._passed = marks.passed(self.repo.local, mission.id)
 
@@ -174,12 +177,16 @@ class Run:
             if event["type"] == "action":
                 self.doing = f"checking: {one_line(event['text'])}"
 
+        started = time.monotonic()
+
         def work() -> CheckResult:
             line = Line(listen, self.stop.is_set)
             return self.executor.check(job, line) if job.commands else CheckResult()
 
         def done(result: CheckResult) -> None:
             self.doing = ""
+            if job.commands:
+                self.check_seconds = time.monotonic() - started
             if result.fault and result.fault.kind == "unreachable":
                 self.stop.set()
                 self.pause(result.fault.message)

@@ -50,7 +50,7 @@ class TipKeeper:
         run = self.run
         if not run.may_start:
             return
-        self._compare_with_base()
+        self.compare_with_base()
         if validation.add_validators(run.mission, run.branch, now()):
             run.write(lambda m: validation.add_validators(m, run.branch, now()))
         if not self._measuring and not run.branch.lost:
@@ -67,7 +67,7 @@ class TipKeeper:
             settings = self.run.settings
             self.run.write(lambda m: verdicts.measure(m, due, tree, result.ran, settings, now()))
 
-    def _compare_with_base(self) -> None:
+    def compare_with_base(self) -> None:
         """Once all is built, so that a busy base costs one resolution and not one a landing."""
         run, base = self.run, self.run.base_tip
         if (

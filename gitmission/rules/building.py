@@ -10,6 +10,7 @@ from gitmission.model.text import listing, one_line
 from gitmission.rules import files
 from gitmission.rules.attempts import close_attempt, failure_of, raise_flaky, raise_said
 from gitmission.rules.draft import Draft
+from gitmission.rules.queue import WHOLE_BRANCH
 
 
 @dataclass(frozen=True)
@@ -84,11 +85,16 @@ def commands_for(
 def send_back(
     mission: Mission, result: AgentResult, setback: Setback, settings: Settings, at: str
 ) -> Event:
-    """A race is free once for each file, which is then reserved: so it cannot go on for ever."""
+    """A race is free once for each file or command. All the loser's files are then reserved.
+
+    The same race lost again costs an attempt, and reserves the whole branch: so nothing starves.
+    """
     draft, feature = Draft(mission, at), mission.features[result.feature]
     verdict: Result = "raced" if set(setback.raced_on) - set(feature.contested) else "failed"
+    again = [WHOLE_BRANCH] if setback.raced_on and verdict == "failed" else []
+    own = result.work.changes if setback.raced_on and result.work else {}
     feature = feature.but(
-        contested=sorted({*feature.contested, *setback.raced_on}),
+        contested=sorted({*feature.contested, *setback.raced_on, *own, *again}),
         also_verify=sorted({*feature.also_verify, *setback.broke}),
     )
     feature = close_attempt(draft, feature, result, verdict, settings, setback.problem, setback.ran)

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+WHOLE_BRANCH = "`*`"
+"""Reserved like a file, by a feature that has lost the same race twice. All work touches it."""
+
 
 @dataclass(frozen=True)
 class Queue:
@@ -12,7 +15,7 @@ class Queue:
     """Candidates that failed together."""
 
     def add(self, name: str, files: frozenset[str]) -> Self:
-        return replace(self, waiting={**self.waiting, name: files})
+        return replace(self, waiting={**self.waiting, name: files | {WHOLE_BRANCH}})
 
     def without(self, names: list[str]) -> Self:
         """These have landed, or are gone for a reason that says nothing of the others."""
@@ -28,11 +31,15 @@ class Queue:
             return replace(self.without(batch), suspects=())
         return replace(self, suspects=tuple(batch))
 
+    def in_play(self, batch: list[str]) -> set[str]:
+        """The files that may land, `batch` being checked, before reservations count again."""
+        return {path for name in (*batch, *self.suspects) for path in self.waiting.get(name, ())}
+
     def next_batch(self, reserved: dict[str, str]) -> list[str]:
         """`reserved` maps a file to the feature that lost a race on it and is trying again."""
         if self.suspects:
             return list(self.suspects[: (len(self.suspects) + 1) // 2])
-        owners = set(reserved.values())
+        owners = {reserved[WHOLE_BRANCH]} if WHOLE_BRANCH in reserved else set(reserved.values())
         free = [
             name
             for name, files in self.waiting.items()

@@ -51,6 +51,18 @@ def ready(mission: Mission, busy: Container[str], chains: dict[str, int]) -> lis
     return chosen
 
 
+def awaited(mission: Mission, name: str, chains: dict[str, int]) -> bool:
+    """Whether its landing may make something ready: a dependant, or its milestone's validators."""
+    feature = mission.features.get(name)
+    if feature is None or name in chains:
+        return feature is not None
+    return bool(mission.head.validators) and not any(
+        other.status == "pending" and other.milestone == feature.milestone and other.builds
+        for other in mission.features.values()
+        if other is not feature
+    )
+
+
 def dependants(mission: Mission, name: str) -> list[str]:
     """Every feature that builds on `name`, directly or not, in plan order."""
     graph = edges([f for f in mission.features.values() if f.builds])

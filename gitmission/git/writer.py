@@ -104,11 +104,8 @@ class Writer(Record):
         files = {f"{name}/{path}": data for path, data in event.files.items()}
         documents: list[Document] = []
         for document in event.documents:
-            tree = document.model_dump(mode="json", exclude_defaults=True, context=self.mask)
-            documents.append(type(document).model_validate(tree))
-            if status := getattr(document, "status", None):  # a reviewer looks for it
-                tree = {"id": tree["id"], "status": status} | tree
-            files[f"{name}/{document.path}"] = yamlio.dump(tree)
+            masked, files[f"{name}/{document.path}"] = self.encoded(document)
+            documents.append(masked)
         if old is None:
             files[FORMAT_FILE] = yamlio.dump({"version": FORMAT})
         concerned = [d.id for d in documents if isinstance(d, Feature)] + event.features
@@ -117,6 +114,14 @@ class Writer(Record):
             trailers = []
         message = f"{name}: {one_line(self.mask(event.subject), 160)}\n\n{''.join(trailers)}"
         return self.commit_files([old] if old else [], files, message.strip() + "\n"), documents
+
+    def encoded(self, document: Document) -> tuple[Document, bytes]:
+        """The document with its secrets hidden, and its file."""
+        tree = document.model_dump(mode="json", exclude_defaults=True, context=self.mask)
+        masked = type(document).model_validate(tree)
+        if status := getattr(document, "status", None):  # a reviewer looks for it
+            tree = {"id": tree["id"], "status": status} | tree
+        return masked, yamlio.dump(tree)
 
     def commit_files(self, parents: list[str], files: dict[str, bytes | None], message: str) -> str:
         """A commit on no branch: the first parent's tree with these changes."""

@@ -6,6 +6,7 @@ from gitmission.model.mission import Branch, Mission
 from gitmission.model.record import Account, Item, Signature
 from gitmission.model.report import TOPICS, Concern
 from gitmission.model.text import count, listing
+from gitmission.rules import merging
 from gitmission.rules.attempts import failure_of
 from gitmission.rules.status import warnings
 
@@ -35,9 +36,11 @@ def _signed(verb: str, by: Signature | None) -> str:
 def _of_mission(mission: Mission, branch: Branch | None) -> Iterator[Concern]:
     if (merge := mission.head.merge) and (past := merge.forced_past):
         text = f"{count(len(past), 'blocker')} stood: {listing(past)}"
-        yield _concern("forced", text, outcome=_signed("Merged", merge.by))
+        outcome = "Nobody has given a reason." if merge.unapproved else _signed("Merged", merge.by)
+        yield _concern("forced", text, outcome=outcome)
     for warning in warnings(mission):
-        yield _concern("uncovered", warning)
+        if warning not in merging.warnings(mission):
+            yield _concern("uncovered", warning)
     if added := [commit[:8] for commit, name in (branch.own if branch else {}).items() if not name]:
         yield _concern("outside", f"{count(len(added), 'commit')} of no feature: {listing(added)}")
 
@@ -49,6 +52,9 @@ def _of_features(mission: Mission) -> Iterator[Concern]:
             topic = "cancelled" if feature.builds else "uncovered"
             outcome = _signed("Cancelled", feature.cancellation)
             yield _concern(topic, feature.description, feature.id, outcome)
+        elif feature.reverted:
+            outcome = _signed("Reverted", feature.reverted)
+            yield _concern("cancelled", feature.description, feature.id, outcome)
     for status, topic in ("done", "outside"), ("cancelled", "cancelled"):
         names = [f.id for f in features if f.imported and f.status == status and not f.attempts]
         if names:

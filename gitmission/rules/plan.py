@@ -106,6 +106,7 @@ def commands(
 ) -> list[str]:
     """Every shell command that a plan would have us run."""
     verify = [command for feature in features for command in feature.verify]
+    verify += [c for f in features if isinstance(f, Feature) for c in f.also_verify]
     return list(dict.fromkeys([*checks, *verify, *(a.run for a in assertions if a.run)]))
 
 

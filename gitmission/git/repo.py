@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gitmission.errors import BadInput, GitFailed
 from gitmission.git import reader
+from gitmission.local import places
 
 if TYPE_CHECKING:
     from git.cmd import _AutoInterrupt as Process
@@ -168,6 +169,14 @@ class Repo(Git):
     @property
     def record_ref(self) -> str:
         return f"refs/heads/{self.record_branch}"
+
+    @cached_property
+    def checkout(self) -> Path:
+        """The user's own checkout, also when the command is given in a worktree of ours."""
+        if self.git_dir == self.common or self.top.parent.parent != (ours := places.home()):
+            return self.top
+        every = self.worktrees()
+        return next((path for path in every if path.parent.parent != ours), every[0])
 
     def worktrees(self) -> list[Path]:
         """Every checkout of the repository, the main one first."""

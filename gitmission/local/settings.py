@@ -1,7 +1,9 @@
 """Read the settings, and find the secrets that they and the environment hold."""
 
+import contextlib
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +11,11 @@ from gitmission.errors import BadInput
 from gitmission.local import places
 from gitmission.model.document import MAX_PLAN, MEGABYTE, parse
 from gitmission.model.settings import Settings
+from gitmission.rules import files
 from gitmission.rules.secrets import Mask, secret_values, values_in
 
 FILE = ".gitmission.yaml"
+_REACHING_OUT = ("remote.", "url.", "http.", "submodule.", "lfs.")
 
 
 def read_input(path: Path, hint: str, limit: int = MAX_PLAN) -> bytes:
@@ -42,17 +46,45 @@ def _over(below: Any, above: Any) -> Any:
 
 
 def copied_files(checkout: Path, settings: Settings) -> Iterator[Path]:
+    """What `copy` names. A link inside a named folder counts as a file, and is not followed."""
     for pattern in settings.copy_files:
         for match in sorted(checkout.glob(pattern.rstrip("/"))):
-            yield from (p for p in (match, *match.rglob("*")) if p.is_file())
+            if match.is_file():
+                yield match
+            inside = (p for p in match.rglob("*") if ".git" not in p.relative_to(match).parts)
+            yield from (path for path in inside if path.is_file() or path.is_symlink())
 
 
-def mask(checkout: Path, settings: Settings, worktrees: Path) -> Mask:
+def _texts(checkout: Path, paths: Iterable[Path]) -> Iterator[str]:
+    """Installed packages and large or binary files hold none of the user's secrets."""
+    names = [str(path.relative_to(checkout)) for path in paths]
+    for name in set(names).difference(files.matching(files.LITTER, names)):
+        with contextlib.suppress(OSError):
+            if (checkout / name).is_file() and (checkout / name).stat().st_size <= MEGABYTE:
+                data = (checkout / name).read_bytes()
+                text = data.decode(json.detect_encoding(data), "replace")
+                if "\0" not in text:
+                    yield text
+
+
+def known_secrets(checkout: Path, settings: Settings, config: Mapping[str, str]) -> list[str]:
+    """Those in the environment, the settings, git's `config`, and .env and copied files."""
     values = secret_values(os.environ)
+    texts = [*settings.setup, *settings.checks, " ".join(settings.wrap), settings.notify or ""]
     for agent in settings.agents.values():
-        values += secret_values(agent.env) + values_in(" ".join([agent.command or "", *agent.args]))
-    for path in copied_files(checkout, settings):
-        if path.stat().st_size <= MEGABYTE:
-            values += values_in(path.read_text(errors="replace"), every=True)
+        values += secret_values(agent.env)
+        texts.append(" ".join([agent.command or "", *agent.args]))
+    texts += [f"{key} {value}" for key, value in config.items() if key.startswith(_REACHING_OUT)]
+    held = [*checkout.glob(".env*"), *copied_files(checkout, settings)]
+    texts += _texts(checkout, (path for path in held if not path.name.endswith(files.SAMPLES)))
+    return values + [value for text in texts for value in values_in(text)]
+
+
+def mask(
+    checkout: Path, settings: Settings, worktrees: Path, config: Mapping[str, str] | None = None
+) -> Mask:
+    values = known_secrets(checkout, settings, config or {})
+    for text in _texts(checkout, copied_files(checkout, settings)):
+        values += values_in(text, every=True)
     folders = {worktrees: "<worktrees>", checkout: "<checkout>", Path.home(): "~"}
     return Mask(values, {str(folder): name for folder, name in folders.items()})

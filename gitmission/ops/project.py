@@ -34,16 +34,9 @@ class Project:
 
         return settings.load(self.checkout)
 
-    @cached_property
+    @property
     def checkout(self) -> Path:
-        """The user's own checkout, also when the command is given in a worktree of ours."""
-        from gitmission.local import places
-
-        ours = places.home()
-        if not self.repo.top.is_relative_to(ours):
-            return self.repo.top
-        theirs = (path for path in self.repo.worktrees() if not path.is_relative_to(ours))
-        return next(theirs, self.repo.worktrees()[0])
+        return self.repo.checkout
 
     @cached_property
     def record(self) -> "Record":
@@ -58,7 +51,10 @@ class Project:
         from gitmission.local import settings
 
         return Writer(
-            self.repo, lambda: settings.mask(self.checkout, self.settings, pool.folder(self.repo))
+            self.repo,
+            lambda: settings.mask(
+                self.checkout, self.settings, pool.folder(self.repo), self.repo.config
+            ),
         )
 
     @cached_property

@@ -6,17 +6,23 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+EXCHANGE = ".mission-handoff"
+"""The folder through which an agent and we pass files. It ignores itself."""
 SETTINGS = (".gitmission.yaml", ".gitmission/")
+SAMPLES = (".example", ".sample", ".template", ".dist")
 # fmt: off
 SECRET = (
-    ".env", ".env.*", "*.env", "!*.example", "!*.sample", "!*.template", "!*.dist",
+    ".env", ".env.*", "*.env", *(f"!*{ending}" for ending in SAMPLES),
     "!example.env", "!sample.env", "credentials.json", "secrets.json", "secrets.yaml",
     "secrets.yml", "secrets.toml", "client_secret*.json", "service-account*.json",
     "**/.aws/credentials", ".git-credentials", ".netrc", ".pypirc", ".pgpass",
     "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.key", "*.p12", "*.pfx", "*.tfstate",
+    "*.tfstate.backup", "*.jks", "*.keystore", "*.ppk", ".htpasswd", ".dev.vars", ".vault-token",
+    "kubeconfig", "**/.kube/config", "**/.docker/config.json", ".credentials.json",
 )
 LITTER = (
     "__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", "node_modules/", ".DS_Store",
+    ".venv/",
 )
 TESTS = (
     "test/", "tests/", "__tests__/", "spec/", "test_*", "*_test.*", "*.test.*", "*.spec.*",
@@ -35,6 +41,11 @@ def _spec(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
 def matching(patterns: tuple[str, ...], paths: list[str]) -> list[str]:
     """The paths that these patterns, in the syntax of .gitignore, take in."""
     return [path for path in paths if _spec(patterns).match_file(path)]
+
+
+def is_secret(path: str) -> bool:
+    """Whether a file of this name, in any letter case, usually holds secrets."""
+    return _spec(SECRET).match_file(path.lower())
 
 
 def needing_a_look(changes: dict[str, str], protect: list[str]) -> dict[str, list[str]]:

@@ -12,7 +12,8 @@ from gitmission.engine.checks import setup_fault
 from gitmission.engine.site import Line, Site, Stopped
 from gitmission.errors import BadInput
 from gitmission.git.repo import Repo
-from gitmission.git.worktree import EXCHANGE, Tenancy
+from gitmission.git.strays import Watch
+from gitmission.git.worktree import Tenancy
 from gitmission.local.processes import Program
 from gitmission.local.settings import read_input
 from gitmission.model.document import MAX_HANDOFF, MAX_PLAN, parse
@@ -22,6 +23,7 @@ from gitmission.model.names import now
 from gitmission.model.record import Usage
 from gitmission.model.settings import AgentSettings
 from gitmission.model.triage import Spent
+from gitmission.rules.files import EXCHANGE
 
 HANDOFF = "handoff.yaml"
 
@@ -62,8 +64,9 @@ class _Attempt:
         self.place = place
         self.folder = place.path / EXCHANGE
         self.file = self.folder / HANDOFF
-        self.own = _anchored(job.settings.agents.get(job.agent, AgentSettings()), repo.top)
+        self.own = _anchored(job.settings.agents.get(job.agent, AgentSettings()), repo.checkout)
         self.spent: list[Usage | None] = []
+        self.strayed: list[str] = []
 
     def run(self) -> dict[str, Any]:
         job, prompt = self.job, self.job.prompt
@@ -110,10 +113,15 @@ class _Attempt:
             "usage": None if usage == Usage() else usage,
             "session": heard.session,
             "bypass": self.own.bypass,
+            "strayed": list(dict.fromkeys(self.strayed)),
         }
 
     def _lay_files(self) -> None:
+        if not self.folder.is_dir() or self.folder.is_symlink():
+            self.folder.unlink(missing_ok=True)
         for name, text in {".gitignore": "*\n", **self.job.files}.items():
+            if not (self.folder / name).resolve().is_relative_to(self.place.path / EXCHANGE):
+                continue  # a name from a record that was made elsewhere
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_text(text, "utf-8", "surrogateescape")
 
@@ -130,16 +138,19 @@ class _Attempt:
             "GIT_MISSION_ASSERTIONS": " ".join(job.assertions),
             "GIT_MISSION_HANDOFF": str(self.file),
         }
+        watch = Watch(place.worktree, job.task, job.branch)
+        env |= watch.env(may_push=job.role == "task")
         heard = session.run(
             registry.adapter(job.agent, job.settings),
             Launch(place.path, self.own, self.folder, resume, job.budget_usd),
-            Program(place.wrap, place.path, env, stdin),
+            Program(place.wrapped(env), place.path, env, stdin),
             job.settings.limits,
             place.line.listen,
             place.line.stopped,
             None if job.role == "task" else session.Owed(self.file, self._reports_success),
         )
         self.spent.append(heard.usage)
+        self.strayed += watch.findings()
         return heard
 
     def _reports_success(self) -> bool:

@@ -12,6 +12,7 @@ from gitmission.git.repo import INHERITED, Repo
 from gitmission.local import places
 from gitmission.local.processes import TASK
 
+_REDIRECT = places.shipped("templates") / "python"
 _SEARCH_PATHS = ("PATH", "NODE_PATH", "PERL5LIB", "RUBYLIB", "CLASSPATH")
 # Ways in which a command switches off templates/python/sitecustomize.py.
 _UNREDIRECTED = re.compile(
@@ -26,15 +27,16 @@ def for_worktree(repo: Repo, worktree: Path, task: str, mission: str, port: int)
         for name, value in os.environ.items()
         if name not in INHERITED and (name == "GIT_MISSION_HOME" or "GIT_MISSION_" not in name)
     }
-    checkouts = [repo.top, *([repo.common.parent] if repo.common.name == ".git" else [])]
+    checkouts = [repo.checkout, *([repo.common.parent] if repo.common.name == ".git" else [])]
     for name in _SEARCH_PATHS:
         if name in env:
-            entries = (_here_first(e, repo.top, worktree) for e in env[name].split(os.pathsep))
+            entries = (_here_first(e, repo.checkout, worktree) for e in env[name].split(os.pathsep))
             env[name] = os.pathsep.join(entries)
-    redirect = str(places.shipped("templates") / "python")
+    if os.path.isabs(env.get("UV_PROJECT_ENVIRONMENT", "")):  # all worktrees would share it
+        del env["UV_PROJECT_ENVIRONMENT"]
     return env | {
         "PWD": str(worktree),
-        "PYTHONPATH": os.pathsep.join(filter(None, [redirect, env.get("PYTHONPATH")])),
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(_REDIRECT), env.get("PYTHONPATH")])),
         "GIT_MISSION_CHECKOUTS": "\n".join(map(str, checkouts)),
         "GIT_MISSION_WORKTREE": str(worktree),
         "GIT_MISSION_REPO": str(repo.common),
@@ -42,6 +44,38 @@ def for_worktree(repo: Repo, worktree: Path, task: str, mission: str, port: int)
         "GIT_MISSION_PORT": str(port),
         TASK: task,
     }
+
+
+def with_own_venv(env: dict[str, str], worktree: Path) -> dict[str, str]:
+    """Where `setup` has made a virtual environment, it is the active one."""
+    for venv in worktree / ".venv", worktree / "venv":
+        if (venv / "pyvenv.cfg").is_file():
+            path = os.pathsep.join([str(venv / "bin"), env.get("PATH", os.defpath)])
+            return env | {"VIRTUAL_ENV": str(venv), "PATH": path}
+    return env
+
+
+def wrap_for(repo: Repo, worktree: Path, wrap: list[str]) -> list[str]:
+    """`./sandbox` is the one in the user's checkout, which no agent can have changed."""
+    folders = {"worktree": worktree, "checkout": repo.checkout, "git": repo.common}
+    named = re.compile(r"\{(worktree|checkout|git)\}")
+    words = [named.sub(lambda m: str(folders[m[1]]), os.path.expanduser(word)) for word in wrap]
+    if words and "/" in words[0]:
+        words[0] = str(repo.checkout / words[0])
+    return words
+
+
+def with_redirect_in(env: dict[str, str], git_dir: Path) -> dict[str, str]:
+    """A sandbox may hide our installation. One that shows the repository shows this copy."""
+    copy = git_dir / "python"
+    places.replace(copy / "sitecustomize.py", (_REDIRECT / "sitecustomize.py").read_bytes())
+    return env | {"PYTHONPATH": env["PYTHONPATH"].replace(str(_REDIRECT), str(copy), 1)}
+
+
+def assignments(env: dict[str, str]) -> list[str]:
+    """The variables that we set, as arguments to `env`. None of them holds a secret."""
+    ours = (name for name in env if name.startswith("GIT_MISSION_") or name == "PYTHONPATH")
+    return [f"{name}={env[name]}" for name in ours]
 
 
 def _here_first(entry: str, checkout: Path, worktree: Path) -> str:

@@ -8,18 +8,24 @@ from dataclasses import dataclass
 
 from gitmission.agents.session import Listener
 from gitmission.engine import environment
-from gitmission.git import pool
+from gitmission.git import pool, submodules
 from gitmission.git.repo import Repo
 from gitmission.git.worktree import Tenancy, Worktree
 from gitmission.local import places, ports
 from gitmission.local.processes import Program, Reason, supervise
-from gitmission.local.settings import copied_files
+from gitmission.local.settings import copied_files, known_secrets
 from gitmission.model.job import AgentJob, CheckJob
 from gitmission.model.record import Ran
 from gitmission.model.text import clip, printable
+from gitmission.rules import files
+from gitmission.rules.secrets import Mask
 
 KEPT_OUTPUT = 6000
 _EDGE = 64 * 1024  # bytes held from each end of a command's output
+_IN_PLACE = (
+    '[ . -ef "$GIT_MISSION_WORKTREE" ] && [ -w . ] ||'
+    " { echo 'It must start in {worktree}, at that same path, and may write there.'; exit 1; }"
+)
 
 
 class Stopped(Exception):
@@ -35,32 +41,54 @@ class Line:
 
 
 class Site:
+    worktree: Worktree
+    """Set by `prepare`."""
+
     def __init__(self, slot: pool.Slot, port: int, job: AgentJob | CheckJob, line: Line) -> None:
         self.slot = slot
         self.path = slot.path
         self.settings = job.settings
         self.line = line
-        self._worktree: Worktree | None = None
         self._as_prepared = ""
         self.env = environment.for_worktree(slot.repo, slot.path, job.task, job.mission, port)
-        self.wrap = [word.replace("{worktree}", str(slot.path)) for word in job.settings.wrap]
+        self._wrap = environment.wrap_for(slot.repo, slot.path, job.settings.wrap)
 
     def prepare(self, tenancy: Tenancy) -> Ran | None:
-        """Returns the set-up command that failed, if one did."""
+        """Returns the step that failed, if one did."""
         self.slot.move_in(tenancy.model_copy(update={"branch": None}))
-        worktree = self._worktree = Worktree.ensure(self.slot.repo, self.path, tenancy.start)
-        worktree.reset(tenancy.start, tenancy.branch, self._built())
+        worktree = self.worktree = Worktree.ensure(self.slot.repo, self.path, tenancy.start)
+        failed = None
+        try:
+            worktree.reset(tenancy.start, tenancy.branch, self._built())
+        except submodules.Unfilled as error:
+            failed = Ran(command="git submodule update", exit_code=1, output=str(error))
         copied = self._copy(worktree)
         generated: dict[str, int] = {}
-        failed = None
+        failed = failed or self._try_wrap(worktree)
         if self.settings.setup:
             results = (self._set_up(command) for command in self.settings.setup)
-            failed = next((ran for ran in results if not ran.passed), None)
+            failed = failed or next((ran for ran in results if not ran.passed), None)
             generated = self._note_built(worktree, copied)
             self._as_prepared = worktree.edits()
+            self.env = environment.with_own_venv(self.env, self.path)
         if tenancy.branch:
             self.slot.move_in(tenancy.model_copy(update={"copied": copied, "generated": generated}))
         return failed
+
+    def wrapped(self, env: dict[str, str]) -> list[str]:
+        """The words to put before a program. A container passes no variable on by itself."""
+        return [*self._wrap, "env", *environment.assignments(env)] if self._wrap else []
+
+    def _try_wrap(self, worktree: Worktree) -> Ran | None:
+        """A sandbox that does not work is found out here, before any work is blamed for it."""
+        if not self._wrap:
+            return None
+        self.env = environment.with_redirect_in(self.env, worktree.git_dir)
+        try:
+            ran = self.run(_IN_PLACE)
+        except (FileNotFoundError, PermissionError) as error:
+            ran = Ran(command="", exit_code=127, output=str(error))
+        return None if ran.passed else ran.but(command=f"wrap: {self.settings.wrap[0]}")
 
     def _built(self) -> list[str]:
         """What `setup` built last time. Any other ignored file could make a check lie."""
@@ -71,32 +99,43 @@ class Site:
         return []
 
     def _note_built(self, worktree: Worktree, copied: list[str]) -> dict[str, int]:
-        untracked, ignored = worktree.untracked()
+        written, ignored = worktree.unstaged()
         built = [path for path in ignored if "__pycache__" not in path and path not in copied]
         places.replace(self.slot.beside("built"), json.dumps([self.settings.setup, built]).encode())
-        return {path.rstrip("/"): (self.path / path).lstat().st_mtime_ns for path in untracked}
+        written += submodules.edited(worktree)
+        return {path.rstrip("/"): worktree.stamp(path) for path in written}
 
     def _copy(self, worktree: Worktree) -> list[str]:
         """A tracked file is never replaced: the commit under test has the say."""
-        checkout = self.slot.repo.top
+        checkout = self.slot.repo.checkout
         paths = [str(path.relative_to(checkout)) for path in copied_files(checkout, self.settings)]
         tracked = set(worktree.run("ls-files", "-z").fields) if paths else set()
-        copied = [path for path in paths if path not in tracked]
+        # Behind a committed link, the file could be anyone's: even the user's own original.
+        inside = (p for p in paths if (self.path / p).parent.resolve().is_relative_to(self.path))
+        copied = [path for path in inside if path not in tracked]
         for path in copied:
-            (self.path / path).parent.mkdir(parents=True, exist_ok=True)
-            (self.path / path).unlink(missing_ok=True)
-            shutil.copy2(checkout / path, self.path / path)
+            source, target = checkout / path, self.path / path
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.unlink(missing_ok=True)
+            # A link between installed files, as in node_modules/.bin, works only as a link.
+            follow = source.is_file() and not files.matching(files.LITTER, [path])
+            shutil.copy2(source, target, follow_symlinks=follow)
         return copied
 
     def _set_up(self, command: str) -> Ran:
-        first = self.run(command)
-        return first if first.passed else self.run(command)
+        """Without the user's virtual environment, into which it would install the worktree."""
+        env = {name: value for name, value in self.env.items() if name != "VIRTUAL_ENV"}
+        if (ran := self.run(command, env)).passed or (ran := self.run(command, env)).passed:
+            return ran
+        mask = Mask(known_secrets(self.slot.repo.checkout, self.settings, self.slot.repo.config))
+        return ran.but(command=mask.secrets(command))  # it is recorded with the attempt
 
     def changed(self) -> bool:
         """Whether tracked files differ from how `prepare` left them."""
-        return self._worktree is not None and self._worktree.edits() != self._as_prepared
+        return self.worktree.edits() != self._as_prepared
 
-    def run(self, command: str) -> Ran:
+    def run(self, command: str, env: dict[str, str] | None = None) -> Ran:
+        env = env or self.env
         self.line.listen({"type": "action", "text": command})
         output = bytearray()
 
@@ -110,7 +149,7 @@ class Site:
             return "stopped" if self.line.stopped() else "timeout" if late else None
 
         ending = supervise(
-            Program([*self.wrap, "sh", "-c", command], self.path, self.env), watch, read
+            Program([*self.wrapped(env), "sh", "-c", command], self.path, env), watch, read
         )
         if ending.reason == "stopped":
             raise Stopped

@@ -16,6 +16,7 @@ from gitmission.local import places
 from gitmission.local.locks import Lock
 from gitmission.model.job import Work
 from gitmission.model.names import slug
+from gitmission.model.text import listing
 
 
 def folder(repo: Repo) -> Path:
@@ -62,6 +63,8 @@ class Slot:
                     + error.message,
                     "Remove the cause there, then run the command again.",
                 ) from None
+        if work and work.stranded:
+            self.beside("kept").touch()
         self.beside("tenancy").unlink(missing_ok=True)
         return work
 
@@ -77,8 +80,16 @@ class Slot:
         """Needs the lock. Says whether there was a worktree."""
         self.evict()
         if worktree := Worktree.find(self.repo, self.path):
+            if self.beside("kept").exists() and (stranded := worktree.stranded("HEAD")):
+                raise Held(
+                    f"{self.path} is kept, as it has work inside submodules: {listing(stranded)}",
+                    "Push that work or undo it there, then run the command again.",
+                )
             worktree.remove()
-        self.beside("built").unlink(missing_ok=True)
+        elif self.path.exists():
+            raise Held(f"{self.path} is kept, as git has forgotten it.", "Look, then remove it.")
+        for suffix in "built", "kept", "prompt":
+            self.beside(suffix).unlink(missing_ok=True)
         return worktree is not None
 
 
@@ -96,8 +107,9 @@ def lease(repo: Repo, kind: str, preferred: str = "") -> Iterator[Slot]:
                 slot.evict()
             except Held:
                 continue
-            yield slot
-            return
+            if not slot.beside("kept").exists():
+                yield slot
+                return
         finally:
             slot.lock.release()
 

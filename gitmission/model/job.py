@@ -68,6 +68,11 @@ class Work(Model):
     markers: list[str] = []
     """Files with conflict markers that the base lacks."""
     left_out: list[str] = []
+    """Secret files, which stay on the machine where the agent ran."""
+    redacted: list[str] = []
+    """Files from which the value of a secret was taken out."""
+    stranded: list[str] = []
+    """Work inside submodules, which no commit can carry. Its worktree is kept."""
 
 
 class AgentResult(Model):
@@ -93,6 +98,8 @@ class AgentResult(Model):
     kept: str = ""
     """Where the secret files that it left are, if that is on another machine."""
     bypass: bool = False
+    strayed: list[str] = []
+    """What the agent did with git outside its own worktree."""
 
 
 class CheckJob(Model):

@@ -174,6 +174,7 @@ class Item(Stored):
         "no_change",
         "flaky",
         "protected",
+        "outside",
         "check",
         "assertion",
         "base",

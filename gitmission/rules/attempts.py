@@ -6,6 +6,7 @@ from gitmission.model.mission import Event, Mission
 from gitmission.model.record import Account, Attempt, Feature, Item, Ran, Result
 from gitmission.model.settings import Settings
 from gitmission.model.text import one_line
+from gitmission.rules import mishaps
 from gitmission.rules.draft import Draft, digest
 
 MOST_FILES = 200
@@ -68,6 +69,7 @@ def close_attempt(
         else [],
     )
     draft.put(feature, account)
+    mishaps.raise_items(draft, feature, result)
     return feature
 
 

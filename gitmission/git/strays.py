@@ -1,0 +1,180 @@
+"""Notice what an agent does with git outside its worktree, and tell it from a person's own work.
+
+Only the agent's processes write to its trace, and only they sign reflog entries with its name.
+"""
+
+import contextlib
+import json
+import os
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gitmission.git import commits
+from gitmission.git.worktree import Worktree
+from gitmission.local import places
+from gitmission.model.text import one_line
+
+# fmt: off
+_CHANGES_FILES = {
+    "add", "am", "apply", "checkout", "cherry-pick", "clean", "commit", "merge", "mv", "pull",
+    "rebase", "reset", "restore", "revert", "rm", "stash", "switch",
+}
+_MOVES_REFS = _CHANGES_FILES | {"branch", "fetch", "push", "symbolic-ref", "update-ref"}
+_DRY = re.compile(r"--(dry-run|check|stat|help)$|-[a-z]*n[a-z]*$")
+# fmt: on
+_WANTED = re.compile(rb'\{"event":"(start|def_repo|cmd_name|exit)"')
+
+
+@dataclass
+class _Command:
+    argv: list[str] = field(default_factory=list)
+    name: str = ""
+    worktree: str = ""
+    code: int | None = None
+    parent: "_Command | None" = None
+    helped: bool = False
+    """It started another git process, as `git stash` does only if there is something to stash."""
+
+    @property
+    def words(self) -> list[str]:
+        """What follows the command's name."""
+        return self.argv[self.argv.index(self.name) + 1 :] if self.name in self.argv else []
+
+    @property
+    def stash_verb(self) -> str:
+        if self.name != "stash":
+            return ""
+        return self.words[0] if self.words and not self.words[0].startswith("-") else "push"
+
+    @property
+    def changes_files(self) -> bool:
+        if self.code != 0 or self.stash_verb in ("list", "show"):
+            return False
+        can_look = self.name in ("add", "apply", "clean", "rm")
+        return self.name in _CHANGES_FILES and not (can_look and any(map(_DRY.match, self.words)))
+
+
+class Watch:
+    """Make it before the agent starts, and give the agent `env()`."""
+
+    def __init__(self, worktree: Worktree, task: str, branch: str | None) -> None:
+        self.worktree, self.repo, self.branch = worktree, worktree.repo, branch
+        self._name = f"git mission agent {task}"
+        # Whatever may write refs may write here, in a sandbox too.
+        self._trace = worktree.git_dir / "agent.trace"
+        self._trace.unlink(missing_ok=True)
+        self._stash = self._stash_entries()
+
+    def env(self, may_push: bool) -> dict[str, str]:
+        """Its settings hold in this repository alone, and not in those that its tests make."""
+        # What lands is signed by us. A prompt for a key would only stall the agent.
+        lines = [f"[committer]\nname = {self._name}", "[commit]\ngpgSign = false"]
+        if not may_push:
+            lines.append('[url "git-mission-agents-do-not-push://"]\npushInsteadOf = ""')
+        if stand_in := commits.identity_env(self.repo):
+            who = stand_in["GIT_AUTHOR_NAME"], stand_in["GIT_AUTHOR_EMAIL"]
+            lines.append("[user]\nname = {}\nemail = {}".format(*who))
+        file = self.worktree.git_dir / "agent.gitconfig"
+        places.replace(file, "\n".join([*lines, ""]).encode())
+        common = re.sub(r"[][*?\\]", r"\\\g<0>", str(self.repo.common))
+        # Agent CLIs drop variables with KEY in their name, which rules out GIT_CONFIG_KEY_0.
+        included = [
+            f"{_quoted(f'includeIf.gitdir:{pattern}.path')}={_quoted(str(file))}"
+            for pattern in (common, f"{common}/worktrees/")
+        ]
+        inherited = os.environ.get("GIT_CONFIG_PARAMETERS", "")
+        return {
+            "GIT_CONFIG_PARAMETERS": " ".join([inherited, *included]).strip(),
+            "GIT_TRACE2_EVENT": str(self._trace),
+            "GIT_TRACE2_EVENT_BRIEF": "1",
+            "GIT_TRACE2_EVENT_NESTING": "1",
+            **({"GIT_COMMITTER_NAME": self._name} if "GIT_COMMITTER_NAME" in os.environ else {}),
+        }
+
+    def findings(self) -> list[str]:
+        """What the agent did, each as the rest of a sentence about it."""
+        ran = [command for command in self._commands() if command.name in _MOVES_REFS]
+        self._trace.unlink(missing_ok=True)
+        if not ran:
+            return []
+        checkouts = self.repo.worktrees()
+        done = [c for c in ran if Path(c.worktree) in checkouts]
+        found = [*self._stash_losses(done), *self._moves(), *self._intrusions(done, checkouts[0])]
+        return list(dict.fromkeys(found))
+
+    def _commands(self) -> list[_Command]:
+        """Those that the agent gave, and not those that git ran in order to carry them out."""
+        found: dict[str, _Command] = defaultdict(_Command)
+        with contextlib.suppress(FileNotFoundError), self._trace.open("rb") as trace:
+            for line in filter(_WANTED.match, trace):
+                with contextlib.suppress(ValueError, KeyError):
+                    event = json.loads(line.decode(errors="surrogateescape"))
+                    command = found[event["sid"]]
+                    command.parent = found[event["sid"].rpartition("/")[0]]
+                    command.parent.helped = True
+                    for key in event.keys() & {"argv", "name", "worktree", "code"}:
+                        setattr(command, key, event[key])
+        return [c for c in found.values() if c.parent and c.parent.name not in _MOVES_REFS]
+
+    def _stash_losses(self, done: list[_Command]) -> Iterator[str]:
+        """An agent that takes back only what it stashed itself has taken nothing."""
+        stashed = sum(c.stash_verb in ("push", "save") and c.helped for c in done)
+        verbs = [c.stash_verb for c in done if c.code == 0]
+        if "clear" in verbs or sum(v in ("pop", "drop", "branch") for v in verbs) > stashed:
+            now = self._stash_entries()
+            gone = [entry for entry in self._stash if entry not in now]
+            for entry in gone:
+                yield f"took {entry} off your stash (put it back: git stash store {entry[:12]})"
+            if not gone and "clear" not in verbs:
+                yield "took a new entry off your stash (`git fsck --unreachable` lists it)"
+        elif not stashed and self._stash and any(c.stash_verb in ("apply", "pop") for c in done):
+            yield "applied your stash, so your changes may be among its own"
+
+    def _stash_entries(self) -> list[str]:
+        there = self.repo.ref_tip("refs/stash")
+        return self.repo("rev-list", "-g", "refs/stash", "--").split() if there else []
+
+    def _moves(self) -> Iterator[str]:
+        """Reflog entries with its name, on refs that it neither owns nor made."""
+        own = ["refs/remotes/*", f"refs/heads/{self.branch}"]
+        asked = ["-g", "-z", "--format=%gD%x01%H%x01%gn%x01%gs", *(f"--exclude={r}" for r in own)]
+        latest: dict[str, str] = {}
+        before: dict[str, int] = {}
+        for entry in self.worktree.run("log", *asked, "--all", "--").fields:
+            selector, commit, name, why = entry.split("\x01", 3)
+            ref, _, age = selector.removesuffix("}").rpartition("@{")
+            if name == self._name and ref != "HEAD" and not why.startswith("git mission:"):
+                latest.setdefault(ref, commit)
+                before[ref] = int(age) + 1
+        for ref, commit in latest.items():
+            if ref == "refs/stash":
+                yield f"left work in your stash, as {commit}"
+            elif (earlier := self.worktree.commit_of(f"{ref}@{{{before[ref]}}}")) not in (
+                None,
+                commit,
+            ):
+                yield f"moved {_spoken(ref)} from {earlier} to {commit[:12]}"
+
+    def _intrusions(self, done: list[_Command], main: Path) -> Iterator[str]:
+        for command in done:
+            place = Path(command.worktree)
+            theirs = place in (main, self.repo.checkout) or place.parent == self.worktree.top.parent
+            if theirs and place != self.worktree.top and command.changes_files:
+                words = one_line(shlex.join([command.name, *command.words]), 80)
+                yield f"ran `git {words}` in {place}"
+
+
+def _spoken(ref: str) -> str:
+    if ref == "main-worktree/HEAD":
+        return "HEAD of the main checkout"
+    return re.sub(r"^worktrees/(.*)/HEAD$", r"HEAD of the worktree \1", ref).removeprefix(
+        "refs/heads/"
+    )
+
+
+def _quoted(text: str) -> str:
+    return "'" + text.replace("'", "'\\''") + "'"

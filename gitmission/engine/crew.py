@@ -19,8 +19,7 @@ from gitmission.model.mission import Event, Mission
 from gitmission.model.names import new_id, now
 from gitmission.model.record import Feature, Usage
 from gitmission.model.status import Activity
-from gitmission.model.text import listing
-from gitmission.rules import attempts, schedule, validation, verdicts
+from gitmission.rules import attempts, mishaps, schedule, validation, verdicts
 from gitmission.rules.validation import Assignment
 
 if TYPE_CHECKING:
@@ -158,11 +157,8 @@ class Crew:
         run, name = self.run, result.feature
         del self.running[name], run.activity[name]
         self.staff.heard_from(result)
-        if result.work and result.work.left_out:
-            kept = result.kept or kept_folder(run.repo, result.task)
-            run.note(
-                f"{name} left secret files, which stay in {kept}: {listing(result.work.left_out)}"
-            )
+        for line in mishaps.notes(result, result.kept or str(kept_folder(run.repo, result.task))):
+            run.note(line)
         if attempts.interrupted(result):
             self._interrupted(result)
         elif running.given:

@@ -11,6 +11,7 @@ from gitmission.rules import files
 from gitmission.rules.attempts import close_attempt, failure_of, raise_flaky, raise_said
 from gitmission.rules.draft import Draft
 from gitmission.rules.queue import WHOLE_BRANCH
+from gitmission.rules.secrets import HIDDEN
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,14 @@ def objection(result: AgentResult, feature: Feature) -> str | None:
         return f"the agent reported failure: {handoff.summary}"
     if work.markers:
         return f"conflict markers are left in {listing(work.markers)}"
+    if work.redacted:
+        return (
+            f"the value of a secret was written into {listing(work.redacted)}, and is replaced "
+            f"there by {HIDDEN}; have the code read it from the environment instead"
+        )
     if not work.changes and not handoff.no_change and not feature.merges:
+        if held := work.left_out + work.stranded:
+            return f"no secret file or change inside a submodule can land: {listing(held)}"
         return "the agent reported success, but changed nothing and gave no `no_change` reason"
     return None
 

@@ -57,6 +57,8 @@ def run(project: Project, mission: str | None = None, options: RunOptions | None
     found = prepare(project, mission, options)
     if found.head.state == "merged":
         return status(project, found.id)
+    if options.jobs != 0 and options.cluster is None and not options.executor:
+        _require_agents(project, found, options)
     held = _claim(project, found.id, options)
     with supervisor.watched(project, held):
         return _carry_out(project, found.id, options, held)
@@ -71,7 +73,8 @@ def start(
         raise ValueError("an executor cannot be handed to another process")
     found = prepare(project, mission, options)
     steering.require_unfinished(found)
-    _require_agents(project, found, options)
+    for warning in _require_agents(project, found, options):
+        project.note(warning)
     held = _claim(project, found.id, options)
     work = partial(_in_background, found.id, options.plain())
     return supervisor.detach(project, held, work, partial(_publish, project, found.id, options))
@@ -90,8 +93,11 @@ def prepare(project: Project, name: str | None, options: RunOptions) -> Mission:
     return mission
 
 
-def _require_agents(project: Project, mission: Mission, options: RunOptions) -> None:
-    """The runner finds this out too, but by then nobody is looking."""
+def _require_agents(project: Project, mission: Mission, options: RunOptions) -> list[str]:
+    """Refuses if some work has no agent, and returns the warnings about those that it has.
+
+    The runner finds both out too, but by then it has begun, and nobody may be looking.
+    """
     from gitmission.agents import registry
 
     settings = project.settings
@@ -101,8 +107,13 @@ def _require_agents(project: Project, mission: Mission, options: RunOptions) -> 
             usable = stack.enter_context(
                 cluster.connected(project, options.cluster, mission)
             ).usable
-        for role, own in staffing.vacancies(mission):
-            usable(staffing.agents_for(role, own, options.agent, settings), settings)
+        names = {
+            name
+            for role, own in staffing.vacancies(mission)
+            for name in usable(staffing.agents_for(role, own, options.agent, settings), settings)
+        }
+    here = sorted(names) if options.cluster is None else []
+    return [keys for name in here if (keys := registry.inherited_keys(name, settings))]
 
 
 def _claim(project: Project, name: str, options: RunOptions) -> Claim:

@@ -1,5 +1,6 @@
 """Fill in the prompt templates. A project's own, in `.gitmission/prompts/`, come first."""
 
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +25,12 @@ class Prompts:
             keep_trailing_newline=True,
         )
         self._jinja.filters |= {"clip": clip, "line": one_line}
+        self._lock = threading.Lock()  # or agents that start together each compile the templates
 
     def render(self, name: str, **values: Any) -> str:
         try:
-            return self._jinja.get_template(f"{name}.md").render(values)
+            with self._lock:
+                return self._jinja.get_template(f"{name}.md").render(values)
         except (jinja2.TemplateError, UnicodeDecodeError) as error:
             line = f":{error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
             raise BadInput(

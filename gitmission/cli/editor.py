@@ -25,7 +25,7 @@ def revise(project: Project, plan: Plan, apply: Callable[[Plan], T], keep: bool)
     places.replace(path, yamlio.dump(plan.model_dump(mode="json", exclude_defaults=True)))
     kept = f"Your text is kept. Go on with: git mission edit {plan.id} --file {path}"
     while True:
-        _open(project, str(path))
+        open_file(project, str(path))
         try:
             result = apply(read_plan(read_input(path, kept), path.name))
         except MissionError as error:
@@ -41,7 +41,7 @@ def revise(project: Project, plan: Plan, apply: Callable[[Plan], T], keep: bool)
         return result
 
 
-def _open(project: Project, path: str) -> None:
+def open_file(project: Project, path: str) -> None:
     editor = project.repo.run("var", "GIT_EDITOR", ok=None).text
     if not editor or subprocess.call(["sh", "-c", f'{editor} "$@"', editor, path]):
         raise BadInput(

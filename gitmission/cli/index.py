@@ -56,5 +56,5 @@ GROUPS = {
         "help": "Show the help of a command",
     },
 }
-HIDDEN = ("hook",)
+HIDDEN = ("hook", "intercept")
 """Called by programs, and left out of the help."""

@@ -30,6 +30,11 @@ class Reader:
     def contents(self, names: Sequence[str]) -> list[bytes | None]:
         return [found and found[1] for found in self._ask("contents", names)]
 
+    def close(self) -> None:
+        """End the process now. A later question starts another."""
+        with self._lock:
+            self._process = None
+
     def _ask(self, verb: str, names: Sequence[str]) -> list[tuple[str, bytes] | None]:
         lines = [f"{verb} {name}\n" for name in names]
         if any(line.count("\n") > 1 for line in lines):

@@ -65,6 +65,13 @@ def feature(project: Project, name: str) -> tuple[Mission, Feature]:
     return owner, owner.features[found]
 
 
+def target(project: Project, name: str) -> tuple[Mission, Feature | None]:
+    """A name that could be either means the mission; `mission/feature` always means the feature."""
+    if "/" not in name and name in {summary["id"] for summary in summaries(project)}:
+        return project.record.load(name), None
+    return feature(project, name)
+
+
 def items(project: Project, names: list[str]) -> dict[str, list[str]]:
     """Each name is `item` or `mission/item`. Returns the items' ids by mission."""
     grouped: dict[str, list[str]] = {}

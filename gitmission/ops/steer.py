@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from gitmission.errors import BadInput
+from gitmission.errors import BadInput, Refused
 from gitmission.git import branch as branches
 from gitmission.model.mission import Event, Mission
 from gitmission.model.names import now
@@ -63,15 +63,17 @@ def _give_back(project: Project, mission: Mission, feature: Feature) -> None:
 
 
 def cancel(project: Project, target: str, reason: str = "") -> Status:
-    """Give up a mission, or one feature. Its work stays on its branch.
-
-    A name that could be either means the mission; `mission/feature` always means the feature.
-    """
-    if "/" not in target and target in {s["id"] for s in find.summaries(project)}:
-        project.writer.update(target, lambda m: steering.set_state(m, "cancelled", reason))
-        runner.clear_up(project, target)
-        return status(project, target)
-    mission, found = find.feature(project, target)
+    """Give up a mission, or one feature. Its work stays on its branch."""
+    mission, found = find.target(project, target)
+    if project.agent and not steering.agent_may_cancel(mission):
+        name = f"{mission.id}/{found.id}" if found else mission.id
+        raise Refused(
+            f"Only a person can cancel {name}.", f"Ask the user to run: git mission cancel {name}"
+        )
+    if found is None:
+        project.writer.update(mission.id, lambda m: steering.set_state(m, "cancelled", reason))
+        runner.clear_up(project, mission.id)
+        return status(project, mission.id)
     by = project.signature(reason)
     _give_back(project, mission, found)
     project.writer.update(

@@ -37,6 +37,11 @@ def agent_may_dismiss(item: Item) -> bool:
     return (item.kind, item.severity) == ("issue", "non_blocking")
 
 
+def agent_may_cancel(mission: Mission) -> bool:
+    """Only an agent's own plan that has not started: nobody is relying on it yet."""
+    return mission.head.state == "planned" and mission.head.created.agent
+
+
 def dismiss(mission: Mission, names: list[str], by: Signature) -> Event:
     require_unfinished(mission)
     draft = Draft(mission, by.at)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import click
 
+from gitmission.cli import editor
 from gitmission.cli.common import emit, interactive, json_option, note, project, read_file
 from gitmission.errors import MissionError
 from gitmission.model.document import MAX_PLAN, read_text
@@ -79,16 +80,14 @@ def _discuss(planning: Planning, proposal: Proposal) -> Status | None:
             if choice == "accept":
                 return planning.accept()
             if choice == "edit":
-                click.edit(
-                    filename=str(planning.file), editor=planning.project.repo("var", "GIT_EDITOR")
-                )
+                editor.open_file(planning.project, str(planning.file))
                 proposal = planning.current()
             else:
                 reply = click.prompt("What should change", err=True)
                 with _stoppable(planning):
                     proposal = planning.propose(reply)
             terminal.write(["", *view.tree(proposal), ""])
-        except (MissionError, click.ClickException) as error:
+        except MissionError as error:
             terminal.write([[("error: ", "red"), error.message]], err=True)
     return None
 

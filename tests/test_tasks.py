@@ -35,7 +35,7 @@ def ids(repo, *filters):
 
 def test_a_task_keeps_its_changes_on_a_branch_and_may_start_from_a_snapshot(repo):
     repo.agent(
-        task='grep -q change "$T/prompts/.1" && echo new >new.txt; cat README; ls -A >"$T/saw"'
+        task="grep -q change $T/prompts/.1 && echo new >new.txt; cat README; seq 900; ls -A >$T/saw"
     )
     repo.settings()
     repo.write({"README": "Staged.\n"})
@@ -46,9 +46,9 @@ def test_a_task_keeps_its_changes_on_a_branch_and_may_start_from_a_snapshot(repo
     changed = repo.json("task", "run", "-", stdin="change it")
     looked = repo.json("task", "run", "look", "--snapshot")
 
-    assert (changed["status"], changed["result"]) == ("completed", "A project.")
+    assert changed["result"].split("\n") == ["A project.", *map(str, range(1, 901))]
     assert repo.git("diff", "--name-only", "main", changed["branch"]) == "new.txt"
-    assert looked["result"] == "Edited." and "branch" not in looked
+    assert looked["result"].startswith("Edited.") and "branch" not in looked
     assert {"draft.txt", ".env"} & set((repo.folder / "saw").read_text().split()) == {"draft.txt"}
     assert repo.git("branch", "--format=%(refname:short)").split() == ["main", changed["branch"]]
     assert (repo.path / ".git/index").read_bytes() == index
@@ -210,3 +210,16 @@ def test_lines_that_a_crash_cut_short_spoil_no_others(tmp_path):
     assert [task["status"] for task in tasks.current().values()] == ["error", "completed", "error"]
     for tail, expected in (None, b"1\n2\n3\n"), (9, b"1\n2\n3\n"), (2, b"2\n3\n"), (0, b""):
         assert b"".join(logs.lines(tasks.log("a"), tail, bool)) == expected
+
+
+def test_a_long_history_lists_the_same_from_its_cache(tmp_path):
+    tasks = Tasks(tmp_path)
+    for number in range(60):
+        tasks.start(f"t-{number}", "task", "bot", "t-0", summary="x" * 2000)
+    tasks.stored()
+    tasks.finish("t-0", "killed")
+
+    assert list((tmp_path / "cache").iterdir())
+    assert tasks.stored() == tasks.stored("t-") and tasks.stored()["t-0"]["status"] == "killed"
+    (tasks.root / "index.jsonl").unlink()
+    assert tasks.stored() == {}

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from gitmission.errors import BadInput
 from gitmission.git.repo import INHERITED, Repo
 from gitmission.local import places
-from gitmission.local.processes import TASK
+from gitmission.model.task import TASK
 
 _REDIRECT = places.shipped("templates") / "python"
 _SEARCH_PATHS = ("PATH", "NODE_PATH", "PERL5LIB", "RUBYLIB", "CLASSPATH")

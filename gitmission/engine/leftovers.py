@@ -7,6 +7,7 @@ import psutil
 from gitmission.git import pool
 from gitmission.git.repo import Repo
 from gitmission.local import processes
+from gitmission.model.task import TASK
 
 
 def orphans(repo: Repo) -> list[psutil.Process]:
@@ -16,7 +17,7 @@ def orphans(repo: Repo) -> list[psutil.Process]:
         slot = pool.Slot(repo, Path(env.get("GIT_MISSION_WORKTREE", "/nowhere")))
         if slot.path.parent == pool.folder(repo) and slot.lock.path.exists():
             tenancy = slot.tenancy() if slot.lock.held() else None
-            if (not tenancy or tenancy.task != env[processes.TASK]) and process.is_running():
+            if (not tenancy or tenancy.task != env[TASK]) and process.is_running():
                 found.append(process)
     return found
 

@@ -42,7 +42,8 @@ class Loop:
             last = activity["action"].strip().rpartition("\n")[2]
             activity["action"] = one_line(run.record.mask(last))
         doing = run.record.mask(run.doing)
-        return runs.Live(task=run.options.task, pid=os.getpid(), features=features, doing=doing)
+        task, paused = run.options.task, run.mission.head.state == "paused"
+        return runs.Live(task=task, pid=os.getpid(), features=features, doing=doing, paused=paused)
 
     def go(self) -> None:
         """Return when nothing is running and nothing more can start."""

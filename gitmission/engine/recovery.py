@@ -12,7 +12,6 @@ from gitmission.git.repo import Repo
 from gitmission.git.writer import Writer
 from gitmission.local import unseen
 from gitmission.local.inbox import Inbox
-from gitmission.local.processes import end_task
 from gitmission.local.tasks import Tasks
 from gitmission.model.job import AgentResult
 from gitmission.model.mission import Branch, Event, Mission
@@ -35,6 +34,9 @@ def clear_up(
         stale.unlock(repo, record.ref, f"refs/heads/{mission_branch(name)}")
     evict(repo, work_branch(name, "*"))
     mission = record.load(name)
+    stale.unlock(
+        repo, *(f"refs/heads/{work_branch(name, feature)}" for feature in mission.features)
+    )
     ours = [task for task in tasks.stored().values() if task.get("mission") == name]
     cut_short = {
         task["task_id"]: task
@@ -61,9 +63,7 @@ def evict(repo: Repo, branches: str) -> None:
     for slot in pool.idle_slots(repo):
         tenancy = slot.tenancy()
         if tenancy and (not tenancy.branch or fnmatchcase(tenancy.branch, branches)):
-            end_task(tenancy.task)
-            stale.unlock(repo, *([f"refs/heads/{tenancy.branch}"] if tenancy.branch else []))
-            slot.move_out()
+            slot.evict()
             Tasks(repo.local).update(tenancy.task, worktree=str(slot.path))
 
 

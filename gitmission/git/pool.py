@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gitmission.errors import MissionError
+from gitmission.git import stale
 from gitmission.git.repo import Repo
 from gitmission.git.worktree import Tenancy, Worktree
 from gitmission.local import places
@@ -43,18 +44,20 @@ class Slot:
         return self.path.with_name(f"{self.path.name}.{suffix}")
 
     def move_in(self, tenancy: Tenancy) -> None:
-        places.replace(self.beside("tenancy"), tenancy.model_dump_json().encode())
+        data = tenancy.model_dump_json().encode()
+        places.replace(self.beside("tenancy"), data, durable=bool(tenancy.branch))
 
     def tenancy(self) -> Tenancy | None:
         try:
             return Tenancy.model_validate_json(self.beside("tenancy").read_bytes())
-        except FileNotFoundError:
+        except (FileNotFoundError, ValueError):  # one that guards work is written durably
             return None
 
     def move_out(self) -> Work | None:
         """Keep the tenant's work. Until this succeeds the worktree is lent to nobody else."""
         tenancy, work = self.tenancy(), None
         if tenancy and tenancy.branch and (worktree := Worktree.find(self.repo, self.path)):
+            stale.unlock(self.repo, f"refs/heads/{tenancy.branch}")
             try:
                 work = worktree.keep_work(tenancy)
             except MissionError as error:

@@ -10,10 +10,10 @@ STALE_AFTER = 2.0
 
 
 def unlock(repo: Repo, *refs: str) -> None:
-    """Each of `refs` may be a pattern. A lock that is in use goes away by itself meanwhile."""
+    """A lock that is in use goes away by itself meanwhile."""
     found = {}
-    for path in (path for ref in refs for path in repo.common.glob(f"{ref}.lock")):
-        with contextlib.suppress(FileNotFoundError):
+    for path in (repo.common / f"{ref}.lock" for ref in refs):
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
             found[path] = path.stat().st_ctime_ns
     if found:
         time.sleep(min(max(max(found.values()) / 1e9 + STALE_AFTER - time.time(), 0), STALE_AFTER))

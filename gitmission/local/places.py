@@ -33,11 +33,18 @@ def private(folder: Path) -> Path:
     return folder
 
 
-def replace(path: Path, data: bytes) -> None:
-    """Write the file so that a reader sees all of the old or all of the new."""
+def replace(path: Path, data: bytes, durable: bool = False) -> None:
+    """Write the file so that a reader sees all of the old or all of the new.
+
+    With `durable`, that holds after a power cut too.
+    """
     partial = private(path.parent) / f".{os.urandom(6).hex()}.partial"
     try:
-        partial.write_bytes(data)
+        with partial.open("wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -12,8 +12,8 @@ from typing import Literal
 
 import psutil
 
-TASK = "GIT_MISSION_TASK"
-"""Every process of a task inherits this variable, which is how they are found again."""
+from gitmission.model.task import TASK
+
 POLL = 0.2
 TERM_GRACE = 2.0
 MAX_LINE = 4 * 1024 * 1024

@@ -16,6 +16,8 @@ class Live(TypedDict):
     features: dict[str, Activity]
     doing: str
     """What the run itself is busy with or waiting for."""
+    paused: NotRequired[bool]
+    """As far as the runner knows."""
     starting: NotRequired[bool]
     """The runner has yet to record that the mission is running."""
 

@@ -1,15 +1,20 @@
 """The tasks of this clone: one index that only grows, and a folder for each task."""
 
 import json
+import marshal
 import os
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
+from gitmission.local import cache
 from gitmission.local.locks import Lock
 from gitmission.local.places import private
 from gitmission.model.names import now
 from gitmission.model.task import INTERRUPTED, Task, TaskStatus
+
+WORTH_CACHING = 100_000  # bytes of the index
 
 
 class Tasks:
@@ -55,16 +60,23 @@ class Tasks:
 
     def stored(self, containing: str = "") -> dict[str, Task]:
         """Tasks as last written, oldest first. A crashed one still says `running`."""
-        found: dict[str, dict[str, Any]] = {}
-        text = self._index.read_text(errors="replace") if self._index.exists() else ""
-        for entry in _entries([line for line in text.split("\n") if line and containing in line]):
-            if earlier := found.get(entry["task_id"]):
-                earlier.update(entry)
-            else:
-                found[entry["task_id"]] = entry
+        data = self._index.read_bytes() if self._index.exists() else b""
+        found = _merged({}, data, containing) if containing else self._all(data)
         return cast(
             dict[str, Task], {name: task for name, task in found.items() if "owner" in task}
         )
+
+    def _all(self, index: bytes) -> dict[str, dict[str, Any]]:
+        """What was made of the index's start is cached, so only its new lines are parsed."""
+        name, local = f"tasks-{marshal.version}", self.root.parent
+        size, seal, found = marshal.loads(cache.read(local, name) or marshal.dumps((0, 0, {})))
+        if seal != zlib.crc32(memoryview(index)[:size]):
+            size, found = 0, {}
+        found = _merged(found, index[size:])
+        if len(index) - size > WORTH_CACHING:
+            size = index.rfind(b"\n")  # the last line may not be whole yet
+            cache.write(local, name, marshal.dumps((size, zlib.crc32(index[:size]), found)))
+        return found
 
     def current(self, containing: str = "") -> dict[str, Task]:
         """Tasks as they are: one whose supervisor has died is not running."""
@@ -93,6 +105,15 @@ class Tasks:
 
     def _size(self) -> int:
         return self._index.stat().st_size if self._index.exists() else 0
+
+
+def _merged(
+    found: dict[str, dict[str, Any]], index: bytes, containing: str = ""
+) -> dict[str, dict[str, Any]]:
+    lines = index.decode(errors="replace").split("\n")
+    for entry in _entries([line for line in lines if line and containing in line]):
+        found.setdefault(entry["task_id"], {}).update(entry)
+    return found
 
 
 def _entries(lines: list[str]) -> list[dict[str, Any]]:

@@ -3,6 +3,8 @@
 from typing import Any, Literal, NotRequired, TypedDict
 
 TaskStatus = Literal["running", "completed", "killed", "error"]
+TASK = "GIT_MISSION_TASK"
+"""Every process of a task inherits this variable, which is how they are found again."""
 INTERRUPTED = "interrupted: its runner died"
 
 
@@ -43,7 +45,7 @@ class Task(TypedDict):
     """The start of a single job's prompt."""
     base: NotRequired[str]
     """The commit from which a single job started."""
-    kept: NotRequired[str]
-    """The folder with the secret files that were left off its branch."""
+    warnings: NotRequired[list[str]]
+    """What a single job did or left that is not on its branch."""
     result: NotRequired[str]
     """What a single job's agent answered. It is not in the index."""

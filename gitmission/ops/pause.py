@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gitmission.errors import Refused
+from gitmission.local import unseen
 from gitmission.local.tasks import Tasks
 from gitmission.model.mission import Event, Mission
 from gitmission.model.status import Status
@@ -30,6 +31,8 @@ def pause(project: Project, mission: str | None = None, now: bool = False) -> St
     runner.wait(project, name, lambda live: live.get("starting"))  # it is about to say `running`
     writer.update(name, decide)
     if now:
+        if live := runner.live(project, name):
+            unseen.remove(project.repo.local, live["task"])
         runner.wait(project, name)
         runner.clear_up(project, name)
     return status(project, name)
@@ -47,9 +50,9 @@ def wake(project: Project, name: str, options: RunOptions | None = None) -> Star
     """Take back a pause whose runner is still letting attempts finish, if there is one."""
 
     def decide(mission: Mission) -> Event | None:
-        going_on = not mission.head.stop_now and (live := runner.live(project, name))
-        draining = going_on and live and live["features"] and mission.head.state == "paused"
-        return steering.set_state(mission, "running") if draining else None
+        draining = mission.head.state == "paused" and not mission.head.stop_now
+        alive = runner.live(project, name)
+        return steering.set_state(mission, "running") if draining and alive else None
 
     runner.wait(project, name, lambda live: live.get("starting"))
     if options and options.plain() and runner.live(project, name):
@@ -57,9 +60,10 @@ def wake(project: Project, name: str, options: RunOptions | None = None) -> Star
             f"{name} still has a runner, which cannot take new options.",
             f"Stop it first with: git mission pause {name} --now",
         )
-    running = project.writer.update(name, decide).head.state == "running"
-    if running and (live := runner.live(project, name)):
-        return Started(task_id=live["task"], status="running")
+    if project.writer.update(name, decide).head.state == "running":
+        runner.wait(project, name, lambda live: live.get("paused"))  # it takes that up, or ends
+        if live := runner.live(project, name):
+            return Started(task_id=live["task"], status="running")
     runner.wait(project, name)
     return None
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from gitmission.agents import registry
 from gitmission.errors import BadInput
+from gitmission.git import quick
 from gitmission.local.tasks import Tasks
 from gitmission.model.job import AgentJob
 from gitmission.model.names import new_id, task_branch
@@ -53,7 +54,7 @@ def _begin(project: Project, prompt: str, options: TaskOptions) -> tuple[AgentJo
     if not prompt.strip():
         raise BadInput("The prompt is empty.", 'Say what to do: git mission task run "PROMPT"')
     agent = registry.usable(agents_for("task", None, options.agent, settings), settings)[0]
-    if (base := repo.commit_of("HEAD")) is None:
+    if not (base := quick.ask(repo, "rev-list", "--ignore-missing", "-1", "HEAD", "--").text):
         raise BadInput(
             "There is no commit yet, and a task needs one to start from.",
             "Make one with: git commit --allow-empty -m Start",
@@ -80,20 +81,13 @@ def _begin(project: Project, prompt: str, options: TaskOptions) -> tuple[AgentJo
 
 def _carry_out(job: AgentJob, project: Project, held: Claim, interrupt: threading.Event) -> None:
     with supervisor.supervising(project, held):
-        from gitmission.engine.executor import ThisMachine
         from gitmission.engine.journal import run_as_task
-        from gitmission.git.worktree import kept_folder
+        from gitmission.engine.single import SingleJob
 
         def listen(event: dict[str, str]) -> None:
             if event["type"] == "action":
                 project.note(one_line(project.unguarded_writer.mask.secrets(event["text"])))
 
-        store = Tasks(project.repo.local)
-        try:
-            result = run_as_task(store, ThisMachine(project.repo), job, listen, interrupt.is_set)
-        finally:
-            tasks.name_branch(project, job.task, job.base)
-        answer = result.handoff.summary if result.handoff else result.said
-        store.answer(job.task).write_text(answer, "utf-8", "replace")
-        if result.work and result.work.left_out:
-            store.update(job.task, kept=str(kept_folder(project.repo, job.task)))
+        run_as_task(
+            Tasks(project.repo.local), SingleJob(project.repo), job, listen, interrupt.is_set
+        )

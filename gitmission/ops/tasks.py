@@ -111,23 +111,12 @@ def _clear_up(project: Project, task: Task) -> None:
     if "mission" in task:
         runner.clear_up(project, task["mission"])
         return
-    from gitmission.engine import recovery
+    from gitmission.engine import recovery, single
 
     name = task["task_id"]
     recovery.evict(project.repo, task_branch(name))
-    name_branch(project, name, task.get("base", ""))
+    single.name_branch(project.repo, name, task.get("base", ""))
     Tasks(project.repo.local).finish(name, "killed", summary="stopped after its supervisor died")
-
-
-def name_branch(project: Project, task: str, base: str) -> None:
-    """Enter a single job's branch in the index. One with nothing on it is removed instead."""
-    from gitmission.git import commits
-
-    branch = task_branch(task)
-    if (tip := project.repo.branch_tip(branch)) == base:
-        commits.move(project.repo, [commits.Move(f"refs/heads/{branch}", None, tip)], "no change")
-    elif tip:
-        Tasks(project.repo.local).update(task, branch=branch)
 
 
 def logs(

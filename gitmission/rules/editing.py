@@ -52,7 +52,7 @@ def edit(
     draft.put(head.but(state=draft.mission.head.state))
     draft.put(*(f for f in features if f != mission.features.get(f.id)))
     _close_what_lapsed(draft, mission.head, by)
-    event = draft.event(f"edit: {'; '.join(changes[:10])}")
+    event = draft.event(f"edit{f' by {by.author}' * by.agent}: {'; '.join(changes[:10])}")
     event.files = {feature.path: None for feature in gone}
     return event, changes
 
@@ -114,6 +114,10 @@ def _features(
     mission: Mission, plan: Plan, head: Head, by: Signature
 ) -> tuple[list[Feature], list[Feature]]:
     """All the features after the edit, in order, and those of which no trace need stay."""
+    old = plans.commands(
+        mission.head.checks, list(_planned(mission).values()), mission.head.assertions
+    )
+    dropped = set(old) - set(plans.commands(head.checks, plan.features, head.assertions))
     others = dict(mission.features)
     features = [_revised(others.pop(spec.id, None), spec) for spec in plan.features]
     gone = []
@@ -123,11 +127,11 @@ def _features(
                 gone.append(feature)
                 continue
             feature = _cancelled(feature, by).but(removed=True, needs=[], fulfills=[])
+        elif feature.kind == "fix" and feature.status != "done":
+            feature = feature.but(verify=[c for c in feature.verify if c not in dropped])
         elif not feature.builds and feature.kind not in head.validators:
             feature = feature if feature.status == "done" else _cancelled(feature, by)
         features.append(feature)
-    old = plans.commands(mission.head.checks, list(_planned(mission).values()), [])
-    dropped = set(old) - set(plans.commands(head.checks, plan.features, head.assertions))
     return [
         f.but(position=n, also_verify=[c for c in f.also_verify if c not in dropped])
         for n, f in enumerate(features)

@@ -61,13 +61,14 @@ def one(task: Task) -> list[Line]:
         "cost": money(task.get("usage", {}).get("cost_usd")),
         "process": str(task["pid"]) if task["status"] == "running" else "",
         "branch": task.get("branch"),
-        "secrets": f"left off the branch, and kept in {task['kept']}" if "kept" in task else "",
     }
     lines: list[Line] = [[(task["task_id"], "bold"), " ", state(task["status"])]]
     lines += [[(f"{key:9}", "dim"), one_line(value, 400)] for key, value in facts.items() if value]
     result, summary = task.get("result", ""), task.get("summary", "")
-    for text in "" if summary == one_line(result, 500) else summary, result:
+    repeats = result and task["status"] == "completed"
+    for text in "" if repeats or summary == one_line(result, 500) else summary, result:
         lines += ["", *indented(text, "")] if text else []
+    lines += [(warning, "yellow") for warning in task.get("warnings", [])]
     return lines + (["", ["Next: ", (step, "bold")]] if (step := _next(task)) else [])
 
 

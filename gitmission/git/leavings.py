@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from gitmission.git.worktree import Tenancy, Worktree
 
 _MARKER = re.compile(rb"^(?:<{7,}|>{7,}) ", re.MULTILINE)
-_ADD = ("-c", "core.safecrlf=false", "add", "--sparse")
+_ANY_ENDINGS = ("-c", "core.safecrlf=false")
 
 
 class Leavings:
@@ -36,7 +37,7 @@ class Leavings:
         unwanted = {*files.matching(files.LITTER, added), *filter(self._is_ours, changes)}
         secret, redacted, marked = self._scan(changes, unwanted)
         if undone := unwanted.union(secret, changes.keys() & stranded):
-            self._with_paths(sorted(undone), "reset", "-q", start)
+            self._put_back(undone)
         if undone or redacted:
             changes = self._changes()
         commit = self._commit()
@@ -54,7 +55,7 @@ class Leavings:
     def _stage(self) -> dict[str, str]:
         """Stage it all. Of a repository that was made inside, git would take none of the files."""
         while True:
-            done = self.git.run(*_ADD, "-A", ok=None)
+            done = self.git.run(*_ANY_ENDINGS, "add", "-A", "--sparse", ok=None)
             changes = self._changes()
             new = [path for path, change in changes.items() if change == "A"]
             if done.status:
@@ -63,7 +64,7 @@ class Leavings:
             if nested := nested and nested - submodules.declared(self.git):
                 for path in nested:
                     shutil.move(self.top / path / ".git", self._kept(f"{path}/.git"))
-                self.git("update-index", "--force-remove", "--", *nested)
+                self._unstage(nested)
             elif done.status:
                 raise GitFailed(f"git add failed: {done.error}", "Remove the cause there.")
             else:
@@ -114,12 +115,18 @@ class Leavings:
             if _MARKER.search(data):
                 marked.append(path)
         if redacted:
-            self._with_paths(redacted, *_ADD, "-f")
+            self.git(*_ANY_ENDINGS, "update-index", "-z", "--stdin", stdin=_listed(redacted))
         return secret, redacted, marked
 
-    def _with_paths(self, paths: list[str], *command: str) -> None:
-        listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        self.git(*command, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed)
+    def _unstage(self, paths: set[str]) -> None:
+        self.git("update-index", "--force-remove", "-z", "--stdin", stdin=_listed(paths))
+
+    def _put_back(self, paths: set[str]) -> None:
+        """Stage these as the tenant found them."""
+        self._unstage(paths)
+        found = self.git.run("ls-tree", "-r", "-z", self.tenancy.start).fields
+        if entries := [entry for entry in found if entry.partition("\t")[2] in paths]:
+            self.git("update-index", "-z", "--index-info", stdin=_listed(entries))
 
     def _kept(self, path: str) -> Path:
         """A free place for it. A person can hand in the same task more than once."""
@@ -165,6 +172,10 @@ class Leavings:
         base = self.tenancy.base
         report = self.git.run("diff-tree", "--check", base, commit, "--", path, ok=None)
         return path in self.tenancy.conflicts or ": leftover conflict marker" in report.text
+
+
+def _listed(entries: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(entry) + b"\0" for entry in entries)
 
 
 def _readable(path: str) -> str:

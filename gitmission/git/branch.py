@@ -1,6 +1,7 @@
 """The facts about `mission/<id>` that the gate judges."""
 
 from gitmission.git import commits
+from gitmission.git.leaks import Scanner
 from gitmission.git.repo import Repo
 from gitmission.model.mission import Branch, Mission
 from gitmission.model.names import mission_branch
@@ -43,7 +44,15 @@ def read(
         if not feature and _is_plain_merge(repo, commit, parents.split()):
             del own[commit]
     tree = rows[-1][1] if rows else commits.tree_of(repo, tip)
-    return Branch(tip, tree, own, _lost(repo, mission, tip, own))
+    leaks = _leaks(repo, mission, own, bases[0] if bases else mission.head.start)
+    return Branch(tip, tree, own, _lost(repo, mission, tip, own), leaks)
+
+
+def _leaks(repo: Repo, mission: Mission, own: dict[str, str | None], base: str) -> tuple[str, ...]:
+    """What we landed was cleared of secrets before it was checked."""
+    landed = {commit for feature in mission.features.values() for commit in feature.commits}
+    others = [commit for commit in own if commit not in landed]
+    return tuple(Scanner(repo, base).in_commits(others)) if others else ()
 
 
 def _is_plain_merge(repo: Repo, commit: str, parents: list[str]) -> bool:

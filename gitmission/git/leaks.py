@@ -76,6 +76,7 @@ class Scanner:
         for (path, blob, new), size in zip(written, sizes, strict=True):
             small = size.isdigit() and int(size) < MAX_SCANNED
             data = (small and self.repo.reader.contents([blob])[0]) or b""
-            if (new and self.is_secret_file(path, data)) or self.values_in(data):
+            secret = new and self.is_secret_file(path, data)
+            if (secret and not self.repo("ls-tree", self.base, "--", path)) or self.values_in(data):
                 found.append(path)
         return list(dict.fromkeys(found))

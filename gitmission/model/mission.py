@@ -41,6 +41,8 @@ class Branch:
     A merge of the base that needed no resolution is not among them."""
     lost: frozenset[str] = frozenset()
     """Features that the record calls landed and whose work the branch lacks."""
+    leaks: tuple[str, ...] = ()
+    """Paths at which a commit that we did not land adds a secret."""
 
 
 class Mission(BaseModel):

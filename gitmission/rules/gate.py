@@ -28,6 +28,7 @@ def blockers(mission: Mission, branch: Branch | None) -> list[Blocker]:
         message = f"the branch {mission_branch(mission.id)} is missing"
         return [Blocker("stale", message, _run(mission))]
     return [
+        *_leaks(mission, branch),
         *_items(mission),
         *_features(mission, branch),
         *_validators(mission, branch),
@@ -49,6 +50,14 @@ def _failure(feature: Feature) -> str:
         return f"{feature.id} was {one_line(feature.reversal)}"
     reason = feature.attempts[-1].reason if feature.attempts else ""
     return f"{feature.id} failed after {count(feature.charged, 'attempt')}: {reason}"
+
+
+def _leaks(mission: Mission, branch: Branch) -> Iterator[Blocker]:
+    """A later commit that removes the file is no cure: the history is merged too."""
+    if branch.leaks:
+        name, paths = mission_branch(mission.id), one_line(listing(list(branch.leaks)), 400)
+        step = f"git rebase -i {mission.head.base} {name}, and take it out of that commit"
+        yield Blocker("stale", f"a commit on {name} holds a secret, in {paths}", step)
 
 
 def _items(mission: Mission) -> Iterator[Blocker]:

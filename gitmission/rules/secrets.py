@@ -117,15 +117,7 @@ class Mask:
         return "".join(parts)
 
     def __call__(self, text: str) -> str:
-        return self._everything(text.encode(errors="replace").decode())
-
-    def data(self, content: bytes) -> bytes:
-        """A file that holds nothing to hide comes back byte for byte."""
-        text = content.decode(errors="surrogateescape")
-        return self._everything(text).encode(errors="surrogateescape")
-
-    def _everything(self, text: str) -> str:
-        text = self.secrets(text)
+        text = self.secrets(text.encode(errors="replace").decode())
         for path, pattern, name in self._paths:
             if path in text:
                 text = pattern.sub(name, text)

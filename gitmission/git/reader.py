@@ -5,7 +5,7 @@ A question costs it a twentieth of what a new process does, and it reads a ref a
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from gitmission.errors import GitFailed
 
@@ -13,6 +13,12 @@ if TYPE_CHECKING:
     from git.cmd import _AutoInterrupt as Process
 
 COMMAND = ("-c", "core.warnAmbiguousRefs=false", "cat-file", "--batch-command", "--buffer")
+
+
+class _Object(NamedTuple):
+    id: str
+    size: int
+    data: bytes
 
 
 class Reader:
@@ -25,17 +31,20 @@ class Reader:
 
     def ids(self, *names: str) -> list[str | None]:
         """The object that each name stands for. None where there is none."""
-        return [found and found[0] for found in self._ask("info", names)]
+        return [found and found.id for found in self._ask("info", names)]
+
+    def sizes(self, names: Sequence[str]) -> list[int | None]:
+        return [found and found.size for found in self._ask("info", names)]
 
     def contents(self, names: Sequence[str]) -> list[bytes | None]:
-        return [found and found[1] for found in self._ask("contents", names)]
+        return [found and found.data for found in self._ask("contents", names)]
 
     def close(self) -> None:
         """End the process now. A later question starts another."""
         with self._lock:
             self._process = None
 
-    def _ask(self, verb: str, names: Sequence[str]) -> list[tuple[str, bytes] | None]:
+    def _ask(self, verb: str, names: Sequence[str]) -> list[_Object | None]:
         lines = [f"{verb} {name}\n" for name in names]
         if any(line.count("\n") > 1 for line in lines):
             raise GitFailed("A name that git was to look up has a line break.", "Rename it.")
@@ -54,7 +63,7 @@ class Reader:
         return answers
 
 
-def _answer(stream: IO[bytes], with_contents: bool) -> tuple[str, bytes] | None:
+def _answer(stream: IO[bytes], with_contents: bool) -> _Object | None:
     if not (header := stream.readline().split()):
         raise EOFError
     if not header[-1].isdigit():
@@ -62,4 +71,4 @@ def _answer(stream: IO[bytes], with_contents: bool) -> tuple[str, bytes] | None:
     size = int(header[2]) + 1 if with_contents else 0
     if len(data := stream.read(size)) < size:
         raise EOFError
-    return header[0].decode(), data[:-1]
+    return _Object(header[0].decode(), int(header[2]), data[:-1])

@@ -24,6 +24,7 @@ _CHANGES_FILES = {
     "rebase", "reset", "restore", "revert", "rm", "stash", "switch",
 }
 _MOVES_REFS = _CHANGES_FILES | {"branch", "fetch", "push", "symbolic-ref", "update-ref"}
+_EVERYDAY = {"add", "apply", "clean", "commit", "mv", "restore", "rm"}
 _DRY = re.compile(r"--(dry-run|check|stat|help)$|-[a-z]*n[a-z]*$")
 # fmt: on
 _WANTED = re.compile(rb'\{"event":"(start|def_repo|cmd_name|exit)"')
@@ -73,6 +74,8 @@ class Watch:
         """Its settings hold in this repository alone, and not in those that its tests make."""
         # What lands is signed by us. A prompt for a key would only stall the agent.
         lines = [f"[committer]\nname = {self._name}", "[commit]\ngpgSign = false"]
+        # A gc that one of its commits set off would be ended with it, each time anew.
+        lines += ["[gc]\nauto = 0", "[maintenance]\nauto = false"]
         if not may_push:
             lines.append('[url "git-mission-agents-do-not-push://"]\npushInsteadOf = ""')
         if stand_in := commits.identity_env(self.repo):
@@ -99,12 +102,24 @@ class Watch:
         """What the agent did, each as the rest of a sentence about it."""
         ran = [command for command in self._commands() if command.name in _MOVES_REFS]
         self._trace.unlink(missing_ok=True)
-        if not ran:
+        if self._only_committed(ran):
             return []
         checkouts = self.repo.worktrees()
         done = [c for c in ran if Path(c.worktree) in checkouts]
         found = [*self._stash_losses(done), *self._moves(), *self._intrusions(done, checkouts[0])]
         return list(dict.fromkeys(found))
+
+    def _only_committed(self, ran: list[_Command]) -> bool:
+        """The usual case, which spares a search of every reflog: its branch has all it did."""
+        here = str(self.worktree.top)
+        if any(c.name not in _EVERYDAY or c.worktree != here for c in ran):
+            return False
+        made = sum(command.name == "commit" and not command.code for command in ran)
+        if not (made and self.branch):
+            return not made
+        own = f"refs/heads/{self.branch}"
+        names = self.repo.run("log", "-g", "-z", "--format=%gn", own, "--", ok=None).fields
+        return names.count(self._name) == made
 
     def _commands(self) -> list[_Command]:
         """Those that the agent gave, and not those that git ran in order to carry them out."""

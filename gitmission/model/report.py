@@ -19,7 +19,7 @@ TOPICS = {
     "protected": Topic("Protected files changed", True),
     "dismissed": Topic("Dismissed without a fix", False),
     "contradicted": Topic("Claims that our own run contradicted", False),
-    "cancelled": Topic("Cancelled features", False),
+    "cancelled": Topic("Features cancelled or reverted", False),
     "outside": Topic("Work that no agent of this mission did", False),
     "secret": Topic("Secret files kept out", False),
     "bypass": Topic("Agents with their permission checks off", False),

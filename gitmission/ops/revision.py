@@ -34,7 +34,7 @@ def gate(
     approve: trust.Approve | None = None,
 ) -> Ruling:
     """`target` is a mission or a revision. With `again`, the commands are run and not believed."""
-    repo, record = project.repo, _record(project)
+    repo, record = project.repo, newest_record(project)
     given = base or next(filter(None, map(os.environ.get, TARGETS)), None)
     known = [summary["id"] for summary in record.summaries()]
     if record is project.record and known and (target is None or target in known):
@@ -64,7 +64,7 @@ def gate(
     return ruling
 
 
-def _record(project: Project) -> Record:
+def newest_record(project: Project) -> Record:
     """The clone's own record, unless a fetched one is ahead of it."""
     repo, best = project.repo, project.record
     for ref, (tip, _) in repo.refs(f"refs/remotes/*/{repo.record_branch}").items():

@@ -97,6 +97,12 @@ def test_the_spend_of_triage_counts_towards_usage_and_the_budget(repo):
     status = repo.json("run", "--budget-usd", "2", code=3)
 
     assert (status["usage"]["cost_usd"], repo.calls()) == (2.5, ["a"])
+    index = repo.path / ".git/mission/tasks/index.jsonl"
+    (planned,) = repo.json("task", "list", "--agent", "triage")
+    died = planned | {"task_id": "t-died", "status": "running"}
+    index.write_text(f"{index.read_text()}\n{json.dumps(died)}")
+    for _ in range(2):  # what a killed runner left uncounted is counted, once
+        assert repo.json("run", "--budget-usd", "2", code=3)["usage"]["cost_usd"] == 5
 
 
 KINDS = ["issue", "undone", "flaky", "protected", "no_change", "review"]

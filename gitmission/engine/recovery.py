@@ -19,7 +19,7 @@ from gitmission.model.names import mission_branch, now, work_branch
 from gitmission.model.record import Usage
 from gitmission.model.settings import Settings
 from gitmission.model.task import INTERRUPTED, Task
-from gitmission.rules import attempts
+from gitmission.rules import attempts, triage
 
 
 def clear_up(
@@ -49,6 +49,10 @@ def clear_up(
     for task in ours:
         if task["owner"] in cut_short and "feature" in task and task["task_id"] not in known:
             mission = record.update(name, partial(_interrupted, task, settings))
+        elif (
+            task["role"] == "planner" and "usage" in task and task["task_id"] not in mission.triages
+        ):
+            mission = record.update(name, partial(triage.cut_short, task, now()))
     for task in reversed(ours):  # a run comes last, after its attempts
         if task["owner"] in cut_short and task["status"] == "running":
             tasks.finish(task["task_id"], "error", summary=INTERRUPTED)

@@ -51,9 +51,10 @@ class Triager:
         activity = Activity(phase="working", task=task, agent=agent, since=time.time(), action="")
         run.activity[ACTIVITY] = activity
         self.crew.lent += 1
-        run.tasks.start(task, "planner", agent, run.options.task, mission=mission.id, name="triage")
+        name = triage.TASK_NAME + ends.milestone
+        run.tasks.start(task, "planner", agent, run.options.task, mission=mission.id, name=name)
         what = f"{count(len(ends.items), 'item')}, {count(len(ends.failed), 'failed feature')}"
-        run.note(f"triage of {ends.milestone} started: {agent}, {what}")
+        run.note(f"{name} started: {agent}, {what}")
 
         def listen(event: dict[str, Any]) -> None:
             if event["type"] == "usage":
@@ -82,3 +83,5 @@ class Triager:
             self._wanted = False
         killed = run.tasks.stop_file(result.task).exists()
         run.write(lambda mission: triage.settle(mission, ends, result, killed, now()))
+        if (recorded := run.mission.triages.get(result.task)) and recorded.problems:
+            run.note(f"triage: {recorded.problems[0]}")

@@ -52,6 +52,8 @@ CHANGING: list[Callable[..., Any]] = [
     tasks.task_bg,
     tasks.task_kill,
 ]
+GEMINIS = "wait_for_previous"
+"""An argument that Gemini CLI adds to every tool for its own use, and then passes on."""
 
 
 class Server(MCPServer[None]):
@@ -61,8 +63,10 @@ class Server(MCPServer[None]):
         """A misspelt argument is refused: dropping `assertion` would weaken a plan unseen."""
         known = (self._tool_input_schema(name) or {}).get("properties", arguments)
         again = "Nothing was done. Correct the arguments, then call the tool again."
-        if unknown := [key for key in arguments if key not in known]:
-            return _reply(f"Unknown: {', '.join(unknown)}. It takes {', '.join(known)}.\n{again}")
+        if unknown := [key for key in arguments if key not in known and key != GEMINIS]:
+            return _reply(
+                f"Unknown: {', '.join(unknown)}. It takes: {', '.join(known) or 'none'}.\n{again}"
+            )
         try:
             return await super().call_tool(name, arguments, context)
         except ToolError as error:

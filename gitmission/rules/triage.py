@@ -8,7 +8,8 @@ from gitmission.errors import BadInput
 from gitmission.model.document import MAX_HANDOFF, parse
 from gitmission.model.job import AgentResult
 from gitmission.model.mission import Event, Mission
-from gitmission.model.record import Feature, Item, Signature, Triage
+from gitmission.model.record import Feature, Item, Signature, Triage, Usage
+from gitmission.model.task import INTERRUPTED, Task
 from gitmission.model.text import count, one_line
 from gitmission.model.triage import Dismissal, Fix, Sorting, Split
 from gitmission.rules.attempts import interrupted
@@ -16,6 +17,7 @@ from gitmission.rules.draft import Draft, last_round
 from gitmission.rules.plan import edges
 from gitmission.rules.steering import agent_may_dismiss
 
+TASK_NAME = "triage of "
 MOST_ITEMS = 100
 MOST_FAILED = 10
 SORTABLE = ("issue", "undone", "flaky")
@@ -106,7 +108,22 @@ def settle(mission: Mission, ends: LooseEnds, result: AgentResult, killed: bool,
     )
     sorter.draft.put(record)
     nothing = "no usable answer, so nothing changes" if sorter.problems else "left for a person"
-    return sorter.draft.event(f"triage of {ends.milestone}: {sorter.tally() or nothing}")
+    said = f" ({one_line(answer.summary, 400)})" if answer.summary else ""
+    return sorter.draft.event(f"triage of {ends.milestone}: {sorter.tally() or nothing}{said}")
+
+
+def cut_short(task: Task, at: str, _: Mission) -> Event:
+    """What a planner had spent when its runner died. It will be asked again."""
+    record = Triage(
+        task=task["task_id"],
+        agent=task["agent"],
+        milestone=task.get("name", "").removeprefix(TASK_NAME),
+        started=task["started"],
+        ended=task.get("ended", at),
+        problems=[INTERRUPTED],
+        usage=Usage.model_validate(task.get("usage", {})),
+    )
+    return Event(f"triage of {record.milestone} was {INTERRUPTED}", [record])
 
 
 class _Sorter:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmission.engine.attempt import read_handoff
+from gitmission.engine.post import read_handoff
 from gitmission.errors import BadInput
 from gitmission.model import yamlio
 from gitmission.model.document import parse

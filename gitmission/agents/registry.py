@@ -97,27 +97,29 @@ def installed(name: str, settings: Settings) -> bool:
     return program(name, settings) is not None
 
 
+def has_screen(name: str, settings: Settings) -> bool:
+    return type(adapter(name, settings)).interactive is not Agent.interactive
+
+
 def version(name: str, settings: Settings) -> str:
     """What an installed agent CLI says that it is. Refused if it does not start."""
     agent, chosen = adapter(name, settings), own(name, settings)
     try:
-        return one_line(
-            subprocess.run(
-                [agent.program, "--version"],
-                env=os.environ | chosen.env,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                errors="replace",
-                timeout=60,
-                check=True,
-            ).stdout
+        done = subprocess.run(
+            [agent.program, "--version"],
+            env=os.environ | chosen.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=60,
         )
-    except (OSError, subprocess.SubprocessError) as error:
-        said = one_line(getattr(error, "stderr", "") if hasattr(error, "returncode") else "")
-        raise BadInput(
-            f"`{agent.program} --version` fails: {said or error}",
-            agent.install or f"Install {agent.program} again.",
-        ) from None
+        if done.returncode == 0:
+            return one_line(done.stdout)
+        why = one_line(done.stderr) or f"exit status {done.returncode}"
+    except (OSError, subprocess.TimeoutExpired) as error:
+        why = str(error)
+    cure = agent.install or f"Install {agent.program} again."
+    raise BadInput(f"`{agent.program} --version` fails: {why}", cure)
 
 
 def usable(wanted: list[str], settings: Settings) -> list[str]:

@@ -29,7 +29,12 @@ class Owed:
 def joined(program: Program, invocation: Invocation, own: AgentSettings) -> Program:
     """`program` has the folder, the environment, the prompt, and any words to put first."""
     env = {name: value for name, value in program.env.items() if name not in own.withhold}
-    argv = [*program.argv, *invocation.argv]
+    carried = [f"{name}={value}" for name, value in invocation.env.items()]  # into a container
+    argv = [
+        *program.argv,
+        *(["env", *carried] if program.argv and carried else []),
+        *invocation.argv,
+    ]
     return replace(program, argv=argv, env=env | own.env | invocation.env)
 
 

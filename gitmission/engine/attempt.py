@@ -1,38 +1,31 @@
 """One agent job, from a commit and a prompt to a commit, a handoff and usage."""
 
-import shlex
-from pathlib import Path
 from typing import Any
 
 from gitmission.agents import registry, session
-from gitmission.agents.protocol import Launch
 from gitmission.agents.session import Transcript
 from gitmission.engine import site
 from gitmission.engine.checks import setup_fault
+from gitmission.engine.post import HANDOFF, Post
 from gitmission.engine.site import Line, Site, Stopped
 from gitmission.errors import BadInput
 from gitmission.git.repo import Repo
 from gitmission.git.strays import Watch
 from gitmission.git.worktree import Tenancy
 from gitmission.local.processes import Program
-from gitmission.local.settings import read_input
-from gitmission.model.document import MAX_HANDOFF, MAX_PLAN, parse
+from gitmission.model.document import parse
 from gitmission.model.handoff import Handoff
 from gitmission.model.job import AgentJob, AgentResult, Fault, Resume
 from gitmission.model.names import now
 from gitmission.model.record import Usage
-from gitmission.model.settings import AgentSettings
 from gitmission.model.triage import Spent
-from gitmission.rules.files import EXCHANGE
-
-HANDOFF = "handoff.yaml"
 
 
 def run_attempt(repo: Repo, job: AgentJob, line: Line) -> AgentResult:
     fields: dict[str, Any] = {"started": now()}
     with site.opened(repo, job, line) as place:
         try:
-            fields |= _Attempt(repo, job, place).run()
+            fields |= _Attempt(job, place).run()
         except Stopped:
             fields["fault"] = Fault(kind="stopped", message="stopped")
         work = place.slot.move_out()
@@ -54,17 +47,11 @@ def tenancy_of(job: AgentJob) -> Tenancy:
     )
 
 
-def read_handoff(data: bytes, source: str = HANDOFF) -> Handoff:
-    return parse(Handoff, data, source, "Correct the handoff, then try again.", MAX_HANDOFF)
-
-
 class _Attempt:
-    def __init__(self, repo: Repo, job: AgentJob, place: Site) -> None:
+    def __init__(self, job: AgentJob, place: Site) -> None:
         self.job = job
         self.place = place
-        self.folder = place.path / EXCHANGE
-        self.file = self.folder / HANDOFF
-        self.own = _anchored(job.settings.agents.get(job.agent, AgentSettings()), repo.checkout)
+        self.post = Post(job, place)
         self.spent: list[Usage | None] = []
         self.strayed: list[str] = []
 
@@ -74,14 +61,14 @@ class _Attempt:
             if job.start == job.base and not job.conflicts:
                 return {"fault": setup_fault(broken)}
             prompt += f"\nWith the work that is in this worktree, {setup_fault(broken).message}\n"
-        self._lay_files()
-        resume = job.resume if job.resume and job.resume.worktree == str(self.place.path) else None
+        self.post.lay_files()
+        resume = self.post.resume
         heard = self._converse(prompt, resume)
         if resume and heard.never_began:  # that session is gone, or cannot go on
             heard, resume = self._converse(prompt, None), None
-        answer = self._answer()
+        answer = self.post.answer()
         # With no session to go on in, asking again for a missing file would be a whole new attempt.
-        slipped = answer.get("problem") and (heard.session or self.file.exists())
+        slipped = answer.get("problem") and (heard.session or self.post.file.exists())
         if slipped and job.correction and not heard.fault:
             usage = Usage.total([resume.usage if resume else None, *self.spent])
             again = (
@@ -91,7 +78,7 @@ class _Attempt:
             heard = self._converse(f"{job.correction}\n{answer['problem']}\n", again)
             heard.words.appendleft(said)
             heard.session = heard.session or first
-            answer = self._answer()
+            answer = self.post.answer()
         return self._report(heard, answer)
 
     def _report(self, heard: Transcript, answer: dict[str, Any]) -> dict[str, Any]:
@@ -112,64 +99,30 @@ class _Attempt:
             "exit_code": heard.exit_code,
             "usage": None if usage == Usage() else usage,
             "session": heard.session,
-            "bypass": self.own.bypass,
+            "bypass": self.post.own.bypass,
             "strayed": list(dict.fromkeys(self.strayed)),
         }
 
-    def _lay_files(self) -> None:
-        if not self.folder.is_dir() or self.folder.is_symlink():
-            self.folder.unlink(missing_ok=True)
-        for name, text in {".gitignore": "*\n", **self.job.files}.items():
-            if not (self.folder / name).resolve().is_relative_to(self.place.path / EXCHANGE):
-                continue  # a name from a record that was made elsewhere
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_text(text, "utf-8", "surrogateescape")
-
     def _converse(self, prompt: str, resume: Resume | None) -> Transcript:
-        job, place = self.job, self.place
+        job, place, post = self.job, self.place, self.post
         if job.role != "task":
-            prompt += f"\nHere, $GIT_MISSION_HANDOFF is {self.file}\n"
+            prompt += f"\nHere, $GIT_MISSION_HANDOFF is {self.post.file}\n"
         stdin = place.slot.beside("prompt")
         stdin.write_text(prompt, "utf-8", "replace")
-        env = place.env | {
-            "GIT_MISSION_FEATURE": job.feature,
-            "GIT_MISSION_ROLE": job.role,
-            "GIT_MISSION_ATTEMPT": str(job.attempt),
-            "GIT_MISSION_ASSERTIONS": " ".join(job.assertions),
-            "GIT_MISSION_HANDOFF": str(self.file),
-        }
         watch = Watch(place.worktree, job.task, job.branch)
-        env |= watch.env(may_push=job.role == "task")
+        env = post.env() | watch.env(may_push=job.role == "task")
         heard = session.run(
             registry.adapter(job.agent, job.settings),
-            Launch(place.path, self.own, self.folder, resume, job.budget_usd),
+            post.launch(resume),
             Program(place.wrapped(env), place.path, env, stdin),
             job.settings.limits,
             place.line.listen,
             place.line.stopped,
-            None if job.role == "task" else session.Owed(self.file, self._reports_success),
+            None if job.role == "task" else session.Owed(post.file, post.reports_success),
         )
         self.spent.append(heard.usage)
         self.strayed += watch.findings()
         return heard
-
-    def _reports_success(self) -> bool:
-        """Any other outcome may be what a careful program writes before it starts."""
-        answer = self._answer()
-        return "answer" in answer or (
-            "handoff" in answer and answer["handoff"].outcome == "success"
-        )
-
-    def _answer(self) -> dict[str, Any]:
-        """The handoff comes from its file alone: nothing that an agent prints is a result."""
-        if not self.file.is_file():
-            return {"problem": "the agent wrote no handoff"}
-        try:
-            if self.job.role == "planner":
-                return {"answer": read_input(self.file, "", MAX_PLAN).decode(errors="replace")}
-            return {"handoff": read_handoff(read_input(self.file, "", MAX_HANDOFF))}
-        except BadInput as error:
-            return {"problem": f"the handoff cannot be read:\n{error.message}"}
 
 
 def _worded(fault: Fault) -> str:
@@ -182,11 +135,3 @@ def _cost_in(answer: dict[str, Any]) -> float | None:
         return parse(Spent, answer.get("answer", "").encode(), HANDOFF, "").cost_usd
     except BadInput:
         return None
-
-
-def _anchored(own: AgentSettings, checkout: Path) -> AgentSettings:
-    """`./my-agent` is the one in the user's checkout, which no agent can have changed."""
-    first = (own.command or "").partition(" ")[0]
-    if own.command and first.startswith(("./", "../")) and (checkout / first).is_file():
-        return own.model_copy(update={"command": f"{shlex.quote(str(checkout))}/{own.command}"})
-    return own

@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 from gitmission.engine.journal import run_as_task
 from gitmission.engine.merge_queue import MergeQueue
 from gitmission.engine.run import Run
+from gitmission.engine.sessions import Homes, last_session
 from gitmission.engine.staff import Staff
 from gitmission.errors import MissionError
 from gitmission.git.worktree import kept_folder
 from gitmission.local.inbox import Delivery
-from gitmission.model.job import AgentJob, AgentResult, Resume
+from gitmission.model.job import AgentJob, AgentResult
 from gitmission.model.mission import Event, Mission
 from gitmission.model.names import new_id, now
-from gitmission.model.record import Feature, Usage
+from gitmission.model.record import Feature
 from gitmission.model.status import Activity
 from gitmission.rules import attempts, mishaps, schedule, validation, verdicts
 from gitmission.rules.validation import Assignment
@@ -46,6 +47,7 @@ class Crew:
         self.queue = queue
         self.staff = Staff(run)
         self.running: dict[str, Running] = {}
+        self.homes = Homes(2 * run.options.jobs)
         self.lent = 0
         """Places that agents other than the features' have taken."""
         self.chains = schedule.chain_lengths(run.mission)
@@ -108,6 +110,7 @@ class Crew:
         role = "worker" if feature.builds else feature.kind
         run.tasks.start(running.task, role, agent, run.options.task, **names)
         number, budget = attempts.number(feature), self.staff.budget_left()
+        spared = self.homes.of_others(mission, feature)
         run.note(f"{feature.id} started: {agent}, attempt {number}")
 
         def listen(event: dict[str, Any]) -> None:
@@ -131,7 +134,8 @@ class Crew:
                 agent=agent,
                 settings=run.settings,
                 attempt=number,
-                resume=self._resume(feature, agent),
+                resume=last_session(run.tasks, feature, agent) if feature.builds else None,
+                spared=spared,
                 budget_usd=budget,
                 **names,
                 **told,
@@ -143,20 +147,11 @@ class Crew:
 
         run.spawn(work, partial(self._ended, running))
 
-    def _resume(self, feature: Feature, agent: str) -> Resume | None:
-        """A worker goes on in its last session. A validator always starts fresh."""
-        last = next((a for a in reversed(feature.attempts) if a.session), None)
-        if not (feature.builds and last and last.session and last.agent == agent):
-            return None
-        task = self.run.tasks.stored(last.task).get(last.task)
-        usage = Usage.total([a.usage for a in feature.attempts if a.session == last.session])
-        place = task.get("worktree") if task else None
-        return Resume(session=last.session, worktree=place, usage=usage) if place else None
-
     def _ended(self, running: Running, result: AgentResult) -> None:
         run, name = self.run, result.feature
         del self.running[name], run.activity[name]
         self.staff.heard_from(result)
+        self.homes.note(result)
         for line in mishaps.notes(result, result.kept or str(kept_folder(run.repo, result.task))):
             run.note(line)
         if attempts.interrupted(result):

@@ -162,9 +162,10 @@ class Site:
 @contextlib.contextmanager
 def opened(repo: Repo, job: AgentJob | CheckJob, line: Line) -> Iterator[Site]:
     resume = job.resume if isinstance(job, AgentJob) else None
+    spared = job.spared if isinstance(job, AgentJob) else []
     kind = "work" if isinstance(job, AgentJob) else "check"
     with (
-        pool.lease(repo, kind, resume.worktree if resume else "") as slot,
+        pool.lease(repo, kind, resume.worktree if resume else "", spared) as slot,
         ports.lease(slot.path) as port,
     ):
         try:

@@ -6,7 +6,7 @@ Agents get `work-N` and checks get `check-N`, so no agent ever enters where a ch
 import contextlib
 import hashlib
 import itertools
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 from gitmission.errors import MissionError
@@ -97,11 +97,14 @@ class Slot:
 
 
 @contextlib.contextmanager
-def lease(repo: Repo, kind: str, preferred: str = "") -> Iterator[Slot]:
+def lease(
+    repo: Repo, kind: str, preferred: str = "", spared: Container[str] = ()
+) -> Iterator[Slot]:
     """The first free slot, or the one at the path `preferred` if that is free."""
     root = folder(repo)
     first = [Path(preferred)] if Path(preferred).parent == root else []
-    for path in itertools.chain(first, (root / f"{kind}-{n}" for n in itertools.count(1))):
+    every = (root / f"{kind}-{n}" for n in itertools.count(1))
+    for path in itertools.chain(first, (path for path in every if str(path) not in spared)):
         slot = Slot(repo, path)
         if not slot.lock.acquire(wait=False):
             continue

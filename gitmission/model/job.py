@@ -44,6 +44,8 @@ class AgentJob(Model):
     files: dict[str, str] = {}
     """Text to lay beside the handoff, by relative path."""
     resume: Resume | None = None
+    spared: list[str] = []
+    """Worktrees to leave free, for features that may go on in their sessions there."""
     budget_usd: float | None = None
 
 

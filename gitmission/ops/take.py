@@ -13,6 +13,7 @@ from gitmission.model.handoff import Handoff
 from gitmission.model.job import AgentResult
 from gitmission.model.mission import Mission
 from gitmission.model.names import mission_branch, new_id, now
+from gitmission.model.record import Account
 from gitmission.model.status import Status
 from gitmission.ops import find, runner
 from gitmission.ops.project import Project
@@ -41,11 +42,11 @@ def take(project: Project, feature: str) -> Taken:
     if not desk.in_use:
         runner.wait(project, mission.id, lambda live: name in live["features"])
         runner.clear_up(project, mission.id)
-        desk.open(mission, _tip(project, mission), project.settings, project.note)
+        desk.open(mission, tip_of(project, mission), project.settings, project.note)
     return Taken(mission=mission.id, feature=name, path=str(desk.path), branch=desk.branch)
 
 
-def _tip(project: Project, mission: Mission) -> str:
+def tip_of(project: Project, mission: Mission) -> str:
     tip = project.repo.branch_tip(mission_branch(mission.id))
     return tip or recovery.ready_branch(project.writer, mission).tip
 
@@ -59,7 +60,7 @@ def handoff(project: Project, feature: str, said: Handoff) -> Status:
         raise Refused(
             f"This clone has no worktree for {found.id}.", f"Try: git mission take {full}"
         )
-    base, work = desk.collect(_tip(project, mission))
+    base, work = desk.collect(tip_of(project, mission))
     result = AgentResult(
         task=new_id("p"),
         agent=project.agent or "person",
@@ -70,14 +71,7 @@ def handoff(project: Project, feature: str, said: Handoff) -> Status:
         work=work,
         handoff=said,
     )
-    _deliver(project, mission.id, Delivery(result=result, asked=attempts.asked(mission, found)))
-    project.record.load(mission.id)
-    accounts = project.record.accounts(mission.id, [(found.id, result.task)])
-    if not accounts:
-        raise Refused(
-            f"{found.id} is still waiting to land.", f"Go on: git mission run {mission.id}"
-        )
-    if (account := accounts[0]).result != "landed":
+    if (account := hand_in(project, mission, result)).result != "landed":
         output = "".join(f"\n{ran.output}" for ran in account.ran[-1:] if ran.output)
         merge = f"run `git merge {mission_branch(mission.id)}` and " * (account.result == "raced")
         raise Refused(
@@ -86,6 +80,18 @@ def handoff(project: Project, feature: str, said: Handoff) -> Status:
         )
     desk.close()
     return status(project, mission.id)
+
+
+def hand_in(project: Project, mission: Mission, result: AgentResult) -> Account:
+    """Put a taken feature's work through the checks, and say what came of it."""
+    asked = attempts.asked(mission, mission.features[result.feature])
+    _deliver(project, mission.id, Delivery(result=result, asked=asked))
+    project.record.load(mission.id)
+    if accounts := project.record.accounts(mission.id, [(result.feature, result.task)]):
+        return accounts[0]
+    raise Refused(
+        f"{result.feature} is still waiting to land.", f"Go on: git mission run {mission.id}"
+    )
 
 
 def _deliver(project: Project, name: str, delivery: Delivery) -> None:

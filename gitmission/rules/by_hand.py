@@ -29,6 +29,14 @@ def take(mission: Mission, name: str, by: Signature) -> Event | None:
     return draft.event(f"{name} taken")
 
 
+def give_back(mission: Mission, before: Feature, by: Signature) -> Event | None:
+    """Undo `take`, unless the feature has landed or someone has decided otherwise since."""
+    feature = mission.features.get(before.id)
+    if not (feature and feature.status == "pending" and feature.taken_by == by.author):
+        return None
+    return Event(f"{feature.id} given back", [feature.but(status=before.status, taken_by=None)])
+
+
 def require_may_hand_in(mission: Mission, feature: Feature) -> None:
     require_unfinished(mission)
     full = f"{mission.id}/{feature.id}"

@@ -1,7 +1,7 @@
 import click
 
 from gitmission.cli.common import emit, feature_argument, json_option, project, read_file
-from gitmission.engine.attempt import read_handoff
+from gitmission.engine.post import read_handoff
 from gitmission.model.document import MAX_HANDOFF
 from gitmission.model.handoff import Handoff
 from gitmission.ops.take import handoff

@@ -1,0 +1,89 @@
+"""Give an agent the terminal, in a worktree that is prepared and cleared as for an attempt."""
+
+import contextlib
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitmission.agents import registry, session
+from gitmission.engine import site
+from gitmission.engine.attempt import tenancy_of
+from gitmission.engine.checks import setup_fault
+from gitmission.engine.post import Post
+from gitmission.engine.site import Line, Site
+from gitmission.git import pool
+from gitmission.git.repo import Repo
+from gitmission.local import ports, processes
+from gitmission.model.job import AgentJob, AgentResult
+from gitmission.model.names import now
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """The job's prompt opens it, unless a session is resumed."""
+
+    repo: Repo
+    job: AgentJob
+    note: Callable[[str], None]
+    hang_up: threading.Event
+
+    def in_pool(self) -> AgentResult:
+        """What it leaves is committed on the job's branch."""
+        with site.opened(self.repo, self.job, self._line()) as place:
+            if broken := place.prepare(tenancy_of(self.job)):
+                self.note(setup_fault(broken).message)
+            result = self._hold(place)
+            return result.model_copy(update={"work": place.slot.move_out()})
+
+    def at_desk(self, path: Path) -> AgentResult:
+        """In a worktree that a person has taken, which stays theirs."""
+        with ports.lease(path) as port:
+            return self._hold(Site(pool.Slot(self.repo, path), port, self.job, self._line()))
+
+    def _line(self) -> Line:
+        def listen(event: dict[str, str]) -> None:
+            if event["type"] == "action":
+                self.note(f"setting up: {event['text']}")
+
+        return Line(listen, self.hang_up.is_set)
+
+    def _hold(self, place: Site) -> AgentResult:
+        job, post, started = self.job, Post(self.job, place), now()
+        post.lay_files()
+        agent = registry.adapter(job.agent, job.settings)
+        invocation = agent.interactive(post.launch(post.resume), "" if post.resume else job.prompt)
+        assert invocation
+        busy = ", as the worktree of its last one is in use" if job.resume else ""
+        how = "resuming its session" if post.resume else f"with a new session{busy}"
+        self.note(f"opening {job.agent} in {place.path}, {how}")
+        env = post.env()
+        bare = processes.Program(place.wrapped(env), place.path, env)
+        status = self._wait_for(session.joined(bare, invocation, post.own))
+        return AgentResult(
+            task=job.task,
+            agent=job.agent,
+            feature=job.feature,
+            base=job.base,
+            started=started,
+            ended=now(),
+            exit_code=status,
+            session=post.resume.session if post.resume else None,
+            worktree=str(place.path),
+            bypass=post.own.bypass,
+            **post.answer(),
+        )
+
+    def _wait_for(self, program: processes.Program) -> int:
+        with subprocess.Popen(program.argv, cwd=program.cwd, env=program.env) as process:
+            try:
+                while process.poll() is None and not self.hang_up.is_set():
+                    with contextlib.suppress(KeyboardInterrupt):  # Ctrl-C is meant for the agent
+                        time.sleep(processes.POLL)
+            finally:
+                marked = processes.marked().items()
+                ours = [one for one, env in marked if env[processes.TASK] == self.job.task]
+                processes.end(ours, process)
+        return process.returncode

@@ -1,6 +1,7 @@
 """Repositories that the gate's tests prepare once and then copy."""
 
 import shutil
+from functools import cache
 
 import real
 from harness import Checkout, Machine, feature
@@ -18,10 +19,29 @@ def use_git(machine, which):
         machine.env["PATH"] = f"{folder}:{machine.env['PATH']}"
 
 
-def unfinished(folder, tools, git="own"):
+def unfinished(machine, tools, git="own"):
     """A mission `m` on main: `a` and `b` have landed, `c` was cancelled after a failed attempt,
     and one item is open."""
-    machine = Machine(folder.resolve(), tools)
+    return _copy(_unfinished(tools, git), machine)
+
+
+def complete(machine, tools):
+    """The same mission, with its item dismissed."""
+    return _copy(_complete(tools), machine)
+
+
+def _machine(tools, name):
+    return Machine((tools.parent / f"gating-{name}").resolve(), tools)
+
+
+@cache
+def _complete(tools):
+    return finish(_copy(_unfinished(tools, "own"), _machine(tools, "complete")))
+
+
+@cache
+def _unfinished(tools, git):
+    machine = _machine(tools, git)
     use_git(machine, git)
     repo = machine.repo()
     repo.agent(
@@ -45,8 +65,8 @@ def finish(repo):
     return repo
 
 
-def copy(source, machine, name="repo"):
-    repo = Checkout(machine, machine.folder / name)
+def _copy(source, machine):
+    repo = Checkout(machine, machine.folder / "repo")
     repo.env["PATH"] = source.env["PATH"]
     shutil.copytree(
         source.path, repo.path, symlinks=True, ignore=shutil.ignore_patterns("worktrees")

@@ -142,15 +142,10 @@ CASES = [("own", name) for name in ROUTES]
 CASES += [(git, name) for git in ("git-oldest", "git-newest") for name in SAMPLE]
 
 
-@pytest.fixture(scope="module")
-def prepared(request, tmp_path_factory, tools):
-    return gating.unfinished(tmp_path_factory.mktemp("routes"), tools, request.param)
-
-
-@pytest.mark.parametrize(("prepared", "name"), CASES, indirect=["prepared"], scope="module")
-def test_route(prepared, name, machine):
+@pytest.mark.parametrize(("git", "name"), CASES)
+def test_route(git, name, machine, tools):
     first, command, outcome = ROUTES[name]
-    repo = gating.copy(prepared, machine)
+    repo = gating.unfinished(machine, tools, git)
     sh(repo, first)
     guarded = "git for-each-ref refs/heads/main refs/heads/missions; git ls-remote ../remote || :"
     before = sh(repo, guarded).stdout, snapshot(repo)

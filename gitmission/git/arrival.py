@@ -38,13 +38,18 @@ def _of_commit(repo: Repo, head: Head, tip: str, base: str) -> Arrival:
     return Arrival(tip, foundations(repo, head, tip), "")
 
 
+def starts(repo: Repo, head: Head, tip: str) -> list[str]:
+    """Where the mission began. Until a feature has landed, its branch follows the base."""
+    own = repo("rev-list", "--first-parent", tip, f"^{head.start}").split()
+    marked = {f.commit for f in work.find(repo, [tip], [head.start], []) if f.mission == head.id}
+    first = next((commit for commit in reversed(own) if commit in marked), None)
+    return [head.start, f"{first}~" if first else tip]
+
+
 def foundations(repo: Repo, head: Head, tip: str) -> list[str]:
     """The commits of the base that the mission's branch was built on, or has merged in."""
-    own = repo("rev-list", "--first-parent", "--parents", tip, f"^{head.start}").splitlines()
-    marked = {f.commit for f in work.find(repo, [tip], [head.start], []) if f.mission == head.id}
-    rows = [row.split() for row in own]
-    first = [row[1] for row in rows if row[0] in marked][-1:] or [tip]
-    return [head.start, *first, *(parent for row in rows for parent in row[2:])]
+    rows = repo("rev-list", "--first-parent", "--parents", tip, f"^{head.start}").splitlines()
+    return [*starts(repo, head, tip), *(parent for row in rows for parent in row.split()[2:])]
 
 
 def all_foundations(repo: Repo, missions: list[Mission]) -> list[str]:

@@ -22,8 +22,11 @@ def _under_way(git_dir: Path) -> str | None:
     return next((name for name in _OPERATIONS if (git_dir / name).exists()), None)
 
 
-def restore_command(repo: Repo, branch: str, refused: str) -> str | None:
-    """Git rewrites the index and the files before it asks whether the branch may move."""
+def restore_command(repo: Repo, branch: str, refused: str, repeats: bool) -> str | None:
+    """Git rewrites the index and the files before it asks whether the branch may move.
+
+    `repeats` says that the refused commit's change is all to be found on some branch.
+    """
     if repo.top == repo.git_dir or not repo.commit_of("HEAD"):
         return None
     if (operation := _under_way(repo.git_dir)) == "rebase-apply":
@@ -37,7 +40,11 @@ def restore_command(repo: Repo, branch: str, refused: str) -> str | None:
     moved = differing("HEAD", refused)
     if not moved or moved & differing("--cached", refused):
         return None
-    return "git reset -q" if moved & differing() else f"git read-tree -mu {refused[:12]} HEAD"
+    if moved & differing():
+        return "git reset -q"
+    if repeats or repo("for-each-ref", "--count=1", "--contains", refused):
+        return f"git read-tree -mu {refused[:12]} HEAD"
+    return "git stash push --staged"  # a new commit, which may hold the only copy of something
 
 
 def require_idle(repo: Repo, branch: str) -> Path | None:

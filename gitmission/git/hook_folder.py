@@ -56,9 +56,12 @@ class HookFolder:
     def may_hold(self, name: str) -> bool:
         if self.shared or (self.taken(name) and self.runs(name)):
             return False
-        if self.private or not self.taken(name):
+        if not self.taken(name):
             return True
-        return not Git(self.top)("ls-files", "--", str(self._slot(name)))
+        slot = self._slot(name)
+        if any(other != slot and other.resolve() == slot for other in self.path.iterdir()):
+            return False  # it serves as other hooks too, through links
+        return self.private or not Git(self.top)("ls-files", "--", str(slot))
 
     def kept_word(self, name: str) -> str:
         return '"${0%/*}"/' + shlex.quote(f"../{self.twin.name}/{name}")
@@ -77,17 +80,24 @@ class HookFolder:
             self._link_siblings(name)
 
     def _set_aside(self, name: str, slot: Path) -> None:
-        self._put_back(name, self.path / f"{name}.old")  # where lefthook moves what it displaces
         self._ignore(self.twin)
         self.twin.mkdir(exist_ok=True)
-        slot.replace(self.twin / name)
+        # lefthook moves what it displaces to `<name>.old`, and fails if that name is in use.
+        kept, old, parked = self.twin / name, self.path / f"{name}.old", self.twin / f"{name}.old"
+        if _OURS.match(_read(old)):
+            old.unlink()
+        for earlier in old, kept:
+            spare = not self._is_link(earlier) and _read(earlier) not in (b"", _read(slot))
+            if spare and not os.path.lexists(parked):
+                earlier.replace(parked)
+        slot.replace(kept)
 
     def _link_siblings(self, name: str) -> None:
         if self._is_link(self.twin / name):  # it would lead the gate back to itself
             (self.twin / name).unlink()
         for entry in self.path.iterdir():
             link = self.twin / entry.name
-            ours = entry.name.endswith(".legacy") or _OURS.match(_read(entry))
+            ours = entry.name.endswith((".legacy", ".old")) or _OURS.match(_read(entry))
             if not ours and not os.path.lexists(link):
                 link.symlink_to(self._link_target(entry.name))
 
@@ -114,10 +124,12 @@ class HookFolder:
             for path in (self.path / f"{name}{end}" for end in ("", ".legacy", ".old"))
             if self._put_back(name, path)
         ]
-        if self.twin.is_dir():
+        if self.twin.is_dir() and self.path.is_dir():
             for entry in list(self.twin.iterdir()):
                 if self._is_link(entry) or _read(entry) == _read(self.path / entry.name):
                     entry.unlink()
+                elif not os.path.lexists(old := self.path / f"{entry.stem}.old"):
+                    entry.replace(old)
             if not any(self.twin.iterdir()):  # or it holds a hook that was since replaced
                 self.twin.rmdir()
         if removed and not self.private and not any(self.path.iterdir()):

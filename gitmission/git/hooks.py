@@ -52,6 +52,8 @@ def missing(repo: Repo) -> list[str]:
 
 def install(repo: Repo) -> None:
     """As far as it can be done without changing a tracked file or a folder that others share."""
+    if repo.top == repo.git_dir and repo.enabled("core.bare"):
+        return  # a server's repository takes `install_on_server`
     if _reads_config_hooks(repo):
         for name in NAMES:
             _configure(repo, name)
@@ -69,6 +71,14 @@ def install_in(repo: Repo, top: Path) -> None:
     for name in NAMES:
         if here.may_hold(name):
             here.put(name, script(name, here.kept_word(name)))
+
+
+def install_on_server(repo: Repo) -> Path | None:
+    """Returns the hook's path. None where it cannot be put in."""
+    here, name = folder(repo), "pre-receive"
+    if here.may_hold(name):
+        here.put(name, script(name, here.kept_word(name)))
+    return here.path / name if here.runs(name) else None
 
 
 def cover_worktree(repo: Repo, top: Path) -> None:

@@ -51,7 +51,7 @@ def require_allowed(project: Project, update: Update, missions: list[str]) -> No
             _guard_base(project, update, update.new, missions)
     except Refused as error:
         if update.new and update.route in ("reference-transaction", "pre-merge-commit"):
-            error.hint += _restoring(repo, update, update.new)
+            error.hint += _restoring(repo, update, update.new, missions)
         raise
 
 
@@ -62,11 +62,14 @@ def _may_be_kept(repo: Repo, update: Update) -> bool:
     return ours and update.old is not None and not renaming
 
 
-def _restoring(repo: Repo, update: Update, refused: str) -> str:
+def _restoring(repo: Repo, update: Update, refused: str, missions: list[str]) -> str:
     from gitmission.git.checkout import restore_command
 
+    repeats = any(f.source for f in work.find(repo, [refused], [f"{refused}~"], missions))
     merging = update.route == "pre-merge-commit"
-    command = "git merge --abort" if merging else restore_command(repo, update.branch, refused)
+    command = (
+        "git merge --abort" if merging else restore_command(repo, update.branch, refused, repeats)
+    )
     return f"\nPut your checkout back with: {command}" if command else ""
 
 
@@ -87,8 +90,9 @@ def _guard_record(repo: Repo, update: Update) -> None:
     if new and update.route == "pre-push":
         if repo.is_ancestor(new, repo.record_ref):
             return
-    elif new and old and repo.is_ancestor(old, new):  # noqa: SIM102
-        if any(repo.is_ancestor(new, tip) for tip in _accepted(repo, update.branch)):
+    elif new and old and repo.is_ancestor(old, new):
+        pushed_here = repo.top == repo.git_dir
+        if pushed_here or any(repo.is_ancestor(new, tip) for tip in _accepted(repo, update.branch)):
             return
     raise Refused(
         f"{update.branch} is the record of the missions, and is not changed by hand.",

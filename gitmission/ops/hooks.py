@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from gitmission.errors import MissionError
+from gitmission.errors import MissionError, Refused
 from gitmission.git import hooks
 from gitmission.local.locks import Lock
 from gitmission.ops.project import Project
@@ -36,8 +36,8 @@ def health(project: Project) -> Health:
     elif repairable:
         cause, cure = f"git runs no {name} hook of ours", "git mission hook install"
     else:
-        cause = f"core.hooksPath is {here.path}, "
-        cause += "outside this repository" if here.shared else f"where {name} is a tracked file"
+        shared = f"core.hooksPath is {here.path}, outside this repository"
+        cause = shared if here.shared else f"{here.path / name} is not ours to move"
         cure = f"use git 2.54 or newer, or have {here.path / name} run: {call}"
     return Health(active=active, problem=f"{what}: {cause}.", cure=cure, repairable=repairable)
 
@@ -56,6 +56,16 @@ def ensure(project: Project) -> None:
         repair(project)
     except (MissionError, OSError) as error:
         project.note(f"the hooks could not be installed: {error}")
+
+
+def guard_server(project: Project) -> str:
+    """Put the pre-receive hook into the repository, and return its path."""
+    if not (path := hooks.install_on_server(project.repo)):
+        raise Refused(
+            f"The hooks in {hooks.folder(project.repo).path} are not ours to change.",
+            "Have the pre-receive hook there run: git mission hook pre-receive",
+        )
+    return str(path)
 
 
 def script(name: str) -> str:

@@ -55,7 +55,8 @@ def _judge(
             )
         mission = record.load(name)
         tip = _tip(repo, mission, pushed.get(mission_branch(name)))
-        branch = branches.read(repo, mission, tip, known) if tip else None
+        bases = [*known, *arrival.starts(repo, mission.head, tip)] if tip else []
+        branch = branches.read(repo, mission, tip, bases) if tip else None
         standing = entry_blockers(mission, branch)
         if standing or not mission.head.merge:
             brought = [f for f in found if f.mission == name]

@@ -37,7 +37,8 @@ def gate(
     repo, record = project.repo, newest_record(project)
     given = base or next(filter(None, map(os.environ.get, TARGETS)), None)
     known = [summary["id"] for summary in record.summaries()]
-    if record is project.record and known and (target is None or target in known):
+    names_one = (target or "").removeprefix("mission/").lower() in map(str.lower, known)
+    if record is project.record and (names_one or target is None):
         mission = find.mission(project, target)
         branch = branches.read(repo, mission)
         missions, standing = [mission], merging.entry_blockers(mission, branch)
@@ -164,7 +165,7 @@ def _as_recorded(repo: Repo, mission: Mission, commit: str, base: Base) -> Branc
     tip = mission.tip.commit if mission.tip else commit
     if not repo.commit_of(tip):
         raise _unfetched(repo, f"the branch of the mission {mission.id}")
-    return branches.read(repo, mission, tip, base.tips)
+    return branches.read(repo, mission, tip, [*base.tips, *arrival.starts(repo, mission.head, tip)])
 
 
 def _unchecked(

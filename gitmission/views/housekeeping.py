@@ -4,6 +4,7 @@ from gitmission.local.settings import FILE
 from gitmission.model.text import count
 from gitmission.ops.clean import Cleaned
 from gitmission.ops.init import Initialised
+from gitmission.ops.outposts import Posted
 from gitmission.views.terminal import Line
 
 
@@ -15,7 +16,19 @@ def initialised(done: Initialised) -> list[Line]:
         lines.append(
             ("It has no checks. Add your test command: checks decide what is done.", "yellow")
         )
+    lines += [
+        "To run the gate in CI too: git mission init --ci github (or gitlab)",
+        "On a server of your own: git mission init --pre-receive BARE-REPOSITORY",
+    ]
     return [*lines, ["Next: ", ('git mission plan "GOAL"', "bold"), ", or git mission create PLAN"]]
+
+
+def posted(done: list[Posted]) -> list[Line]:
+    lines: list[Line] = []
+    for one in done:
+        file = one["file"]
+        lines += [f"Wrote {file}." if one["written"] else f"{file} is there already.", one["next"]]
+    return lines
 
 
 def cleaned(done: Cleaned) -> list[Line]:

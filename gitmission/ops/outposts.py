@@ -1,0 +1,52 @@
+"""Set the gate up beyond this clone: in a CI service, or on a server."""
+
+import shlex
+from typing import TypedDict
+
+from gitmission import __version__
+from gitmission.errors import BadInput
+from gitmission.local import places
+from gitmission.ops import hooks
+from gitmission.ops.project import Project
+
+CI = {
+    "github": (
+        ".github/workflows/mission-gate.yml",
+        "Commit it, and make the check `mission-gate` required for the base branch.",
+    ),
+    "gitlab": (
+        ".gitlab/mission-gate.yml",
+        "Add `include: .gitlab/mission-gate.yml` to .gitlab-ci.yml, commit both, and switch on "
+        "'Pipelines must succeed'.",
+    ),
+}
+
+
+class Posted(TypedDict):
+    file: str
+    written: bool
+    """False when the file was there already, and was left as it is."""
+    next: str
+
+
+def add_ci(project: Project, service: str) -> Posted:
+    name, step = CI[service]
+    project.writer.writable_tip()
+    path = project.checkout / name
+    if written := not path.exists():
+        text = (places.shipped("templates") / "ci" / f"{service}.yml").read_text("utf-8")
+        text = text.replace("@version@", __version__)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text.replace("@record@", shlex.quote(project.repo.record_branch)), "utf-8")
+    return Posted(file=name, written=written, next=step)
+
+
+def add_to_server(folder: str) -> Posted:
+    server = Project(folder)
+    if not server.repo.enabled("core.bare"):
+        raise BadInput(
+            f"{folder} is no bare repository.",
+            "On the server, name the repository that people push to, such as project.git.",
+        )
+    step = "Pushes that bring a mission's unfinished work to its base are now refused."
+    return Posted(file=hooks.guard_server(server), written=True, next=step)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from gitmission.agents.session import Listener
 from gitmission.engine import environment
-from gitmission.git import pool, submodules
+from gitmission.git import hooks, pool, submodules
 from gitmission.git.repo import Repo
 from gitmission.git.worktree import Tenancy, Worktree
 from gitmission.local import places, ports
@@ -71,6 +71,7 @@ class Site:
             generated = self._note_built(worktree, copied)
             self._as_prepared = worktree.edits()
             self.env = environment.with_own_venv(self.env, self.path)
+        hooks.cover_worktree(self.slot.repo, self.path)
         if tenancy.branch:
             self.slot.move_in(tenancy.model_copy(update={"copied": copied, "generated": generated}))
         return failed

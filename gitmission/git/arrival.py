@@ -21,7 +21,8 @@ class Arrival(NamedTuple):
 def find(repo: Repo, head: Head, tip: str, base: str) -> Arrival | None:
     if repo.is_ancestor(tip, base):
         return _of_commit(repo, head, tip, base)
-    found = [f for f in work.find(repo, [base], [tip], [head.id]) if f.mission == head.id]
+    forks = repo("merge-base", "--all", tip, base).split()
+    found = [f for f in work.find(repo, [base], forks, [head.id]) if f.mission == head.id]
     # A resolved conflict changes the content, but a squash or a rebase keeps the trailers.
     if found and (_holds(repo, found[0].commit, tip) or _names_all(repo, found, tip, base)):
         return Arrival(found[0].commit, [base], _committer(repo, found[0].commit))

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from gitmission.git import hook_folder
 from gitmission.git.hook_folder import HookFolder
-from gitmission.git.quick import ask
 from gitmission.git.repo import Repo
 from gitmission.local import places
 
@@ -106,7 +105,7 @@ def uninstall(repo: Repo) -> list[str]:
 
 
 def _reads_config_hooks(repo: Repo) -> bool:
-    number = ask(repo, "version").text.split()[2]
+    number = repo.ask("version").text.split()[2]
     return tuple(map(int, number.split(".")[:2])) >= CONFIG_HOOKS_SINCE
 
 

@@ -136,11 +136,16 @@ class Repo(Git):
         git_dir, common, *top = map(Path, lines)
         return cls(top[0] if top else git_dir, git_dir, common)
 
+    def ask(self, *args: str, stdin: bytes = b"") -> Output:
+        """`run`, for a command that only reads and whose caller cannot wait for GitPython."""
+        answer = _ask(*self._where, *_QUIET, *args, stdin=stdin)
+        if answer.status:
+            raise GitFailed(f"git {args[0]} failed: {answer.error}", _DOCTOR)
+        return answer
+
     def refs(self, *patterns: str) -> dict[str, Ref]:
         form = "--format=%(refname) %(objectname) %(worktreepath)"
-        listed = _ask(*self._where, "for-each-ref", form, *patterns)
-        if listed.status:
-            raise GitFailed(f"git for-each-ref failed: {listed.error}", _DOCTOR)
+        listed = self.ask("for-each-ref", form, *patterns)
         rows = (line.split(" ", 2) for line in listed.text.split("\n") if line)
         return {name: Ref(commit, place) for name, commit, place in rows}
 
@@ -199,11 +204,11 @@ def _start(
     )
 
 
-def _ask(*args: str) -> Output:
+def _ask(*args: str, stdin: bytes = b"") -> Output:
     """For the questions that a cached answer needs: importing GitPython would double its time."""
     try:
         done = subprocess.run(
-            ["git", *args], capture_output=True, stdin=subprocess.DEVNULL, start_new_session=True
+            ["git", *args], capture_output=True, input=stdin, start_new_session=True
         )
     except FileNotFoundError:
         raise BadInput("git is not on PATH.", "Install git 2.38 or newer.") from None

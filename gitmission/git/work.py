@@ -9,7 +9,6 @@ import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gitmission.git.quick import ask
 from gitmission.git.repo import Repo
 from gitmission.local import cache
 from gitmission.model.names import mission_branch, work_branch
@@ -38,7 +37,7 @@ def find(
     hold is no mission's own, though its branches may have started from it.
     """
     span = _lines([*tips, *(f"^{commit}" for commit in known)])
-    log = ask(repo, "log", "-z", "--topo-order", "--format=%H %P%n%B", *_STDIN, stdin=span)
+    log = repo.ask("log", "-z", "--topo-order", "--format=%H %P%n%B", *_STDIN, stdin=span)
     found: dict[str, list[Found]] = {}
     plain: dict[str, bool] = {}
     for entry in log.fields:
@@ -61,9 +60,7 @@ def unlanded(repo: Repo, found: list[Found], tip: str) -> str | None:
     """The newest commit among `found` that comes from an attempt, and not from below `tip`."""
     if not (sources := [f.source for f in found if f.source]):
         return None
-    outside = set(
-        ask(repo, "rev-list", "--stdin", stdin=_lines([*sources, f"^{tip}"])).text.split()
-    )
+    outside = set(repo.ask("rev-list", "--stdin", stdin=_lines([*sources, f"^{tip}"])).text.split())
     return next((f.commit for f in found if f.source in outside), None)
 
 
@@ -77,12 +74,12 @@ def _own_work(repo: Repo, mission: str, others: list[str]) -> tuple[set[str], li
     patterns = [f"refs/heads/{name}", f"refs/remotes/*/{name}"]
     patterns += [f"refs/heads/{work_branch(mission, '')}"]
     form = "--format=%(objectname) %(refname)"
-    listed = ask(repo, "for-each-ref", "--sort=-committerdate", form, *patterns).text
+    listed = repo.ask("for-each-ref", "--sort=-committerdate", form, *patterns).text
     refs = [line.split() for line in listed.splitlines()]
     if not refs:
         return set(), []
     span = _lines([*(tip for tip, _ in refs), *(f"^{commit}" for commit in others)])
-    graph = ask(repo, "rev-list", "--parents", "--topo-order", "--reverse", *_STDIN, stdin=span)
+    graph = repo.ask("rev-list", "--parents", "--topo-order", "--reverse", *_STDIN, stdin=span)
     parents = {commit: rest for commit, *rest in map(str.split, graph.text.splitlines())}
     forks: dict[str, set[str]] = {}
     for commit, above in parents.items():
@@ -117,7 +114,7 @@ def _repeated(
 
 def _diffs(repo: Repo, changes: list[str], *form: str) -> bytes:
     how = ("--stdin", "--root", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")
-    return ask(repo, "diff-tree", *how, *form, stdin=_lines(changes)).data
+    return repo.ask("diff-tree", *how, *form, stdin=_lines(changes)).data
 
 
 def _shapes(repo: Repo, changes: list[str]) -> dict[str, int]:
@@ -134,5 +131,5 @@ def _shapes(repo: Repo, changes: list[str]) -> dict[str, int]:
 def _patch_ids(repo: Repo, changes: list[str]) -> list[tuple[str, str]]:
     """Without context lines, so that a change is still known after the base has moved."""
     patches = _diffs(repo, changes, "-U0", "--full-index")
-    words = ask(repo, "patch-id", "--stable", stdin=patches).text.split()
+    words = repo.ask("patch-id", "--stable", stdin=patches).text.split()
     return list(zip(words[::2], words[1::2], strict=True))

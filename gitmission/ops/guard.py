@@ -9,7 +9,6 @@ from typing import NamedTuple, Self
 
 from gitmission.errors import MissionError, Refused
 from gitmission.git import work
-from gitmission.git.quick import ask
 from gitmission.git.repo import Repo
 from gitmission.git.work import Found
 from gitmission.model.status import BlockerRow
@@ -121,7 +120,7 @@ def _guard_base(project: Project, update: Update, new: str, missions: list[str])
 
 def _once_on(repo: Repo, branch: str) -> list[str]:
     ref = f"refs/heads/{branch}"
-    earlier = ask(repo, "rev-list", "-g", f"-{MOST_REFLOG}", "--ignore-missing", ref, "--")
+    earlier = repo.ask("rev-list", "-g", f"-{MOST_REFLOG}", "--ignore-missing", ref, "--")
     return [ref, *earlier.text.split()]
 
 

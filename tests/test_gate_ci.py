@@ -78,8 +78,9 @@ def test_no_record_and_no_change_to_the_settings_switches_the_bases_checks_off(m
         f"""{UNHOOKED}; git switch -q mission/m
         echo 'checks: []' >.gitmission.yaml; touch broken; git add -A; git commit -qm Break
         git switch -q missions
-        sed 's/^state: .*/state: merged/; s|^base: .*|base: mission/m|; s/test ! -e broken/exit 0/' \\
+        sed 's/^state: .*/state: merged/; s|^base: .*|base: mission/m|; s/test !.*/exit/' \\
             m/mission.yaml >forged; mv forged m/mission.yaml
+        echo 'merge: {{commit: x, by: {{author: x, at: x}}}}' >>m/mission.yaml
         git commit -qam Forge; git switch -q main""",
     )
     ci = clone(repo)

@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from gitmission.cli import mode
-from gitmission.cli.common import emit, interactive, json_option, mode_option, note
+from gitmission.cli.common import emit, json_option, mode_option, note
+from gitmission.cli.trust import ask, trust_option
 from gitmission.ops.project import Project
 from gitmission.ops.run import RunOptions, exit_status, prepare, run, start
 from gitmission.ops.status import Watcher
@@ -20,7 +21,7 @@ _OPTIONS = [
     click.option(
         "--budget-usd", type=click.FloatRange(0), metavar="N", help="Pause at this spend."
     ),
-    click.option("--trust", is_flag=True, help="Approve commands that came from another clone."),
+    trust_option,
     click.option("--cluster", metavar="ADDRESS", help="Run agents and checks on a Dask cluster."),
     mode_option,
     json_option,
@@ -34,7 +35,7 @@ def run_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def asked(trust: bool, **options: Any) -> RunOptions:
-    return RunOptions(**options, approve=lambda commands: trust or _ask(commands))
+    return RunOptions(**options, approve=lambda commands: trust or ask(commands))
 
 
 def go(
@@ -49,13 +50,6 @@ def go(
         result = run(here, name, options)
     emit(result, as_json, brief)
     sys.exit(exit_status(result))
-
-
-def _ask(commands: list[str]) -> bool:
-    if not interactive():
-        return False
-    note("\n  ".join(["These commands came from another clone:", *map(repr, commands)]))
-    return click.confirm("May they run on this machine?", err=True)
 
 
 @contextlib.contextmanager

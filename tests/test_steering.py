@@ -73,9 +73,12 @@ def test_every_way_of_stopping_at_once_keeps_the_work_and_costs_no_attempt(repo)
         agent = began(repo, "a")
         stop(run)
         assert run.wait(60) == 3 or run.stdout.closed
-        assert not alive(agent) and repo.status()["state"] == "paused"
+        shown = repo.mission("status")
+        assert not alive(agent) and "paused" in shown.stdout
+        assert ("While you were away" in shown.stderr) == run.stdout.closed
     go(repo, "a")
 
+    assert {task["status"] for task in repo.json("task", "list")} == {"killed"}
     assert repo.json("run")["features"][0]["attempts"] == 1
     assert repo.git("show", "mission/m:half-a").split() == ["half"] * 5
 
@@ -232,3 +235,19 @@ def test_a_revert_undoes_one_feature_names_its_dependants_and_shuts_the_gate(rep
     stricter = plan(*map(feature, "abc"), checks=["test -f a.txt"])
     repo.mission("edit", "--file", "-", stdin=stricter)
     assert "`test -f a.txt` fails on the tip" in repo.mission("revert", "a").stdout
+
+
+def test_a_persons_conflict_is_theirs_to_merge_and_what_they_merge_is_not_their_change(repo):
+    repo.agent("echo b >README; mkdir .github; echo b >.github/b; ok")
+    repo.create("a", "b")
+    desk = Checkout(repo.machine, Path(repo.json("take", "a")["path"]))
+    repo.mission("run", code=1)
+    desk.write({"README": "a\n"})
+
+    assert "git merge mission/m" in repo.mission("handoff", "a", "-m", "Mine.", code=1).stderr
+
+    desk.git("merge", "mission/m", code=1)
+    desk.write({"README": "a and b\n"})
+    repo.mission("handoff", "a", "-m", "Mine.")
+    assert repo.git("show", "mission/m:README") == "a and b"
+    assert [item["feature"] for item in repo.json("items")] == ["b"]

@@ -1,5 +1,6 @@
 """Foreground or background: the flags, the policy, and the question that it may ask."""
 
+import atexit
 import contextlib
 import json
 import signal
@@ -62,4 +63,4 @@ def interruptible(project: Project, task: str, interrupt: threading.Event) -> It
         yield
     finally:
         if signal.SIGHUP in heard:
-            unseen.add(project.repo.local, task)
+            atexit.register(unseen.add, project.repo.local, task)  # past this command's mentions

@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import signal
 import sys
 import time
+from collections.abc import Callable
 
 import click
 
@@ -23,10 +25,17 @@ def watched(project: Project, mission: str | None, as_json: bool) -> Status:
     first = status(project, mission)
     if "run" in first:
         name, task = first["id"], first["run"]["task"]
+        signal.signal(signal.SIGINT, _interrupt_once)
         with contextlib.suppress(KeyboardInterrupt):
             (_as_json if as_json else _as_text)(project, name, task)
             unseen.remove(project.repo.local, task)
     return status(project, first["id"])
+
+
+def _interrupt_once(*_: object) -> None:
+    """Git passes Ctrl-C on to us, so it comes twice."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def _as_json(project: Project, name: str, _: str) -> None:
@@ -40,7 +49,7 @@ def _as_json(project: Project, name: str, _: str) -> None:
 
 def _as_text(project: Project, name: str, task: str) -> None:
     with contextlib.ExitStack() as stack:
-        show = note
+        show: Callable[[str], None] = note
         if sys.stderr.isatty():
             from gitmission.views.live import following
 

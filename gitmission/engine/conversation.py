@@ -19,6 +19,7 @@ from gitmission.git.repo import Repo
 from gitmission.local import ports, processes
 from gitmission.model.job import AgentJob, AgentResult
 from gitmission.model.names import now
+from gitmission.model.task import TASK
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,6 @@ class Conversation:
                         time.sleep(processes.POLL)
             finally:
                 marked = processes.marked().items()
-                ours = [one for one, env in marked if env[processes.TASK] == self.job.task]
+                ours = [one for one, env in marked if env[TASK] == self.job.task]
                 processes.end(ours, process)
         return process.returncode

@@ -149,6 +149,8 @@ def _carry_out(project: Project, name: str, options: RunOptions, held: Claim) ->
                 runs.withdraw(project.repo.local, name)
         result = status(project, name)
         stopped = options.interrupt.is_set() or tasks.stop_file(options.task).exists()
+        head = project.record.load(name).head
+        stopped |= bool(options.jobs != 0 and (head.stop_now or head.state == "cancelled"))
         tasks.finish(
             options.task,
             "killed" if stopped else "completed",

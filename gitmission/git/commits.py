@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gitmission.errors import GitFailed
 from gitmission.git.repo import Repo
+from gitmission.model.text import readable
 
 SIGNING_TIMEOUT = 30
 _STAND_IN = ("git mission", "git-mission@localhost")
@@ -69,7 +70,7 @@ def merge(repo: Repo, ours: str, theirs: str) -> Merged:
         raise GitFailed(f"git merge-tree failed: {done.error}", "Check the clone with: git fsck")
     tree, *paths = done.fields
     unnamed = ["(a renamed folder)"] if done.status else []
-    return Merged(tree, [path for path in paths if path] or unnamed)
+    return Merged(tree, [readable(path) for path in paths if path] or unnamed)
 
 
 def tree_of(repo: Repo, commit: str) -> str:

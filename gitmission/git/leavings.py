@@ -11,6 +11,7 @@ from gitmission.errors import GitFailed
 from gitmission.git import commits, leaks, submodules
 from gitmission.local.places import private
 from gitmission.model.job import Work
+from gitmission.model.text import readable
 from gitmission.rules import files
 from gitmission.rules.secrets import HIDDEN
 
@@ -45,11 +46,11 @@ class Leavings:
         markers = [path for path in dict.fromkeys(suspects) if self._has_markers(path, commit)]
         return Work(
             commit=commit,
-            changes={_readable(path): change for path, change in changes.items()},
-            markers=list(map(_readable, markers)),
-            left_out=list(map(_readable, secret)),
-            redacted=list(map(_readable, redacted)),
-            stranded=list(map(_readable, stranded)),
+            changes={readable(path): change for path, change in changes.items()},
+            markers=list(map(readable, markers)),
+            left_out=list(map(readable, secret)),
+            redacted=list(map(readable, redacted)),
+            stranded=list(map(readable, stranded)),
         )
 
     def _stage(self) -> dict[str, str]:
@@ -176,7 +177,3 @@ class Leavings:
 
 def _listed(entries: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(entry) + b"\0" for entry in entries)
-
-
-def _readable(path: str) -> str:
-    return os.fsencode(path).decode(errors="replace")

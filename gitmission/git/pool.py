@@ -6,6 +6,7 @@ Agents get `work-N` and checks get `check-N`, so no agent ever enters where a ch
 import contextlib
 import hashlib
 import itertools
+import json
 from collections.abc import Container, Iterator
 from pathlib import Path
 
@@ -44,12 +45,12 @@ class Slot:
         return self.path.with_name(f"{self.path.name}.{suffix}")
 
     def move_in(self, tenancy: Tenancy) -> None:
-        data = tenancy.model_dump_json().encode()
+        data = json.dumps(dict(tenancy)).encode()  # unlike pydantic, it takes any file name
         places.replace(self.beside("tenancy"), data, durable=bool(tenancy.branch))
 
     def tenancy(self) -> Tenancy | None:
         try:
-            return Tenancy.model_validate_json(self.beside("tenancy").read_bytes())
+            return Tenancy(**json.loads(self.beside("tenancy").read_bytes()))
         except (FileNotFoundError, ValueError):  # one that guards work is written durably
             return None
 

@@ -25,6 +25,12 @@ def _name(value: str) -> str:
     return value
 
 
+def _branch(value: str) -> str:
+    if re.search(r"^-|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{", value):
+        raise ValueError(f"{value[:100]!r} is not the name of a branch")
+    return value
+
+
 def _filled(value: str) -> str:
     if not value.strip():
         raise ValueError("it is empty")
@@ -52,6 +58,9 @@ def _listed(value: Any) -> Any:
 
 
 Name = Annotated[str, AfterValidator(_name)]
+ObjectId = Annotated[str, AfterValidator(lambda value: value and _name(value))]
+"""A commit or a tree. A record can come from anywhere, and git must not take this as an option."""
+BranchName = Annotated[str, AfterValidator(_branch)]
 Command = Annotated[str, AfterValidator(_runnable)]
 Prose = Annotated[str, PlainSerializer(_masked)]
 """Free text. A dump that is given a masking function as its context hides secrets in it."""

@@ -4,7 +4,16 @@ from typing import Annotated
 
 from pydantic import Field
 
-from gitmission.model.base import Command, Listed, Model, Name, Prose, Sentence, ValidatorKind
+from gitmission.model.base import (
+    BranchName,
+    Command,
+    Listed,
+    Model,
+    Name,
+    Prose,
+    Sentence,
+    ValidatorKind,
+)
 
 MAX_FEATURES = 10_000
 DEFAULT_MILESTONE = "main"
@@ -42,7 +51,7 @@ class Plan(Model):
     id: Name | None = Field(None, description="Left out: a slug of the title.")
     title: Sentence
     goal: Prose = ""
-    base: str | None = Field(None, description="Left out: the current branch.")
+    base: BranchName | None = Field(None, description="Left out: the current branch.")
     checks: Annotated[list[Command], Listed] | None = None
     validators: Annotated[list[ValidatorKind], Listed] | None = None
     features: list[FeatureSpec] = Field(min_length=1, max_length=MAX_FEATURES)

@@ -5,7 +5,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field
 
-from gitmission.model.base import Finding, Model, Name, Prose, Severity, ValidatorKind
+from gitmission.model.base import (
+    BranchName,
+    Finding,
+    Model,
+    Name,
+    ObjectId,
+    Prose,
+    Severity,
+    ValidatorKind,
+)
 from gitmission.model.handoff import Handoff
 from gitmission.model.plan import Assertion, FeatureSpec
 
@@ -63,7 +72,7 @@ class Signature(Stored):
 
 
 class Merge(Stored):
-    commit: str
+    commit: ObjectId
     by: Signature
     forced_past: list[Prose] = Field(default_factory=list)
     """The blockers that stood when the work reached the base."""
@@ -82,8 +91,8 @@ class Head(Stored):
     """Why the mission is paused or cancelled."""
     stop_now: bool = False
     """A pause that does not wait for running attempts."""
-    base: str
-    start: str
+    base: BranchName
+    start: ObjectId
     created: Signature
     checks: list[str]
     validators: list[ValidatorKind]
@@ -96,7 +105,7 @@ class Head(Stored):
 
 
 class Attempt(Stored):
-    task: str
+    task: Name
     agent: str
     result: Result
     started: Stamp
@@ -116,7 +125,7 @@ class Feature(FeatureSpec, Stored):
     position: int
     round: int = 1
     summary: Prose = ""
-    commits: list[str] = Field(default_factory=list)
+    commits: list[ObjectId] = Field(default_factory=list)
     """What landed, oldest first. More than one after an edit or a revert."""
     notes: list[Prose] = Field(default_factory=list)
     """What people told the agent with `retry --note`."""
@@ -127,7 +136,7 @@ class Feature(FeatureSpec, Stored):
     reverted: Signature | None = None
     undone: int = 0
     """How many of its commits have been reverted."""
-    merges: str | None = None
+    merges: ObjectId | None = None
     """The commit of the base that this fix merges in."""
     contested: list[Prose] = Field(default_factory=list)
     """Files on which it lost a race. Nothing else lands on them until it has."""
@@ -242,7 +251,7 @@ class Judgement(Stored):
     evidence: Prose = ""
     asked: str
     """A digest of the assertion's wording, so that an edit voids the judgement."""
-    tree: str
+    tree: ObjectId
     at: str
 
 
@@ -251,8 +260,8 @@ class Verdict(Stored):
 
     validator: Name
     passed: bool
-    commit: str
-    tree: str
+    commit: ObjectId
+    tree: ObjectId
     reviewed: list[str] = Field(default_factory=list)
     """The commits put to it, and the ids of features that landed without one."""
     assertions: dict[str, Judgement] = Field(default_factory=dict)
@@ -265,8 +274,8 @@ class Verdict(Stored):
 class Tip(Stored):
     """`tip.yaml`: the last commit of the mission's branch that we checked."""
 
-    commit: str
-    tree: str
+    commit: ObjectId
+    tree: ObjectId
     ran: list[Ran] = Field(default_factory=list)
     deferred: list[str] = Field(default_factory=list)
     """Checks that were failing before any feature could be blamed, and have not passed since."""

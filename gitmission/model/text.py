@@ -1,5 +1,6 @@
 """Keep other people's text harmless and bounded."""
 
+import os
 import re
 
 # Escape sequences, control characters, bidirectional overrides and lone surrogates.
@@ -11,6 +12,11 @@ _CONTROL = re.compile(
 def printable(text: str) -> str:
     """The text without anything that a terminal would act on."""
     return _CONTROL.sub("", text)
+
+
+def readable(path: str) -> str:
+    """A file's name may be any bytes. This is text that JSON and YAML can hold."""
+    return os.fsencode(path).decode(errors="replace")
 
 
 def one_line(text: str, width: int = 200) -> str:

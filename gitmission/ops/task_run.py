@@ -6,7 +6,6 @@ from functools import partial
 
 from gitmission.agents import registry
 from gitmission.errors import BadInput
-from gitmission.git import quick
 from gitmission.local.tasks import Tasks
 from gitmission.model.job import AgentJob
 from gitmission.model.names import new_id, task_branch
@@ -54,7 +53,7 @@ def _begin(project: Project, prompt: str, options: TaskOptions) -> tuple[AgentJo
     if not prompt.strip():
         raise BadInput("The prompt is empty.", 'Say what to do: git mission task run "PROMPT"')
     agent = registry.usable(agents_for("task", None, options.agent, settings), settings)[0]
-    if not (base := quick.ask(repo, "rev-list", "--ignore-missing", "-1", "HEAD", "--").text):
+    if not (base := repo.ask("rev-list", "--ignore-missing", "-1", "HEAD", "--").text):
         raise BadInput(
             "There is no commit yet, and a task needs one to start from.",
             "Make one with: git commit --allow-empty -m Start",

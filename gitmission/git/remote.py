@@ -35,8 +35,9 @@ class Remote:
     def tracking(self, branch: str) -> str:
         return f"refs/remotes/{self.name}/{branch}"
 
-    def branches(self) -> dict[str, str]:
-        rows = map(str.split, self._run("ls-remote", "--heads", self.name).text.splitlines())
+    def branches(self, *only: str) -> dict[str, str]:
+        listed = self._run("ls-remote", "--heads", self.name, *(_HEADS + name for name in only))
+        rows = map(str.split, listed.text.splitlines())
         return {ref.removeprefix(_HEADS): commit for commit, ref in rows}
 
     def fetch(self, wanted: dict[str, str]) -> dict[str, str]:

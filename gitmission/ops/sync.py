@@ -35,13 +35,13 @@ class Synced(TypedDict):
     """What a person has to settle. All else was shared."""
 
 
-def sync(project: Project, remote: str | None = None) -> Synced:
+def sync(project: Project, remote: str | None = None, push: bool = True) -> Synced:
     """Fetch, merge and push. Nothing is forced, and no attempt's branch leaves this clone."""
     project.writer.writable_tip()
     other = Remote(project.repo, remote)
     result = Synced(remote=other.name, received=[], sent=[], problems=[])
     for _ in range(TRIES):
-        if _Exchange(project, other, result).go():
+        if _Exchange(project, other, result).go(push):
             return result
         project.note(f"{other.name} moved meanwhile; merging again")
     raise Refused(
@@ -61,7 +61,7 @@ class _Exchange:
         self.theirs = remote.branches()
         result["problems"].clear()
 
-    def go(self) -> bool:
+    def go(self, push: bool) -> bool:
         record = self.repo.record_branch
         self._fetch([record, *(b for b in self.theirs if b.startswith(mission_branch("")))])
         if tip := self.theirs.get(record):
@@ -74,7 +74,7 @@ class _Exchange:
             if summary["state"] != "damaged":
                 outgoing[mission_branch(summary["id"])] = self._mission(summary["id"])
         outgoing[record] = self.writer.tip()
-        new = {b: t for b, t in outgoing.items() if t and t != self.theirs.get(b)}
+        new = {b: t for b, t in outgoing.items() if push and t and t != self.theirs.get(b)}
         return self._push({branch: tip for branch, tip in new.items() if self._clean(branch, tip)})
 
     def _fetch(self, branches: list[str]) -> None:

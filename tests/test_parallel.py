@@ -170,6 +170,22 @@ def test_of_two_that_break_together_the_later_goes_back(repo):
     assert "landed first:\n\n- a: Did a." in repo.prompt("b", 2)
 
 
+def test_a_verify_that_later_work_has_overtaken_is_held_against_nobody(repo):
+    repo.agent(
+        LANDED
+        + """case $F in
+        a) build ;;
+        renames) mv a.txt b.txt; ok ;;
+        slow) landed renames; build ;;
+    esac"""
+    )
+    repo.create(feature("a", verify=["test -f a.txt"]), feature("renames", needs=["a"]), "slow")
+
+    repo.mission("run")
+
+    assert results(repo, "slow") == ["landed"]
+
+
 def test_a_feature_that_others_keep_breaking_cannot_starve(repo):
     """x must count the others' files, and one more is ready to land during each of its tries."""
     others = [feature(f"o{n}", needs=[f"o{n - 1}"] * (n > 1)) for n in range(1, 5)]

@@ -40,6 +40,8 @@ class MergeQueue:
         self.order = Queue()
         self.deliveries: dict[str, Delivery] = {}
         self.batch: Batch | None = None
+        self._overtaken: set[str] = set()
+        """Commands of landed features that later work has made fail, with no batch to blame."""
 
     def offer(self, delivery: Delivery) -> None:
         """Queue a worker's result, or send it back at once if no check could save it."""
@@ -112,18 +114,22 @@ class MergeQueue:
         rivals = building.rivals(run.branch, {landing.result.base for landing in batch.landings})
         rivals = [] if any(feature.merges for feature in features) else rivals
         commands, optional = building.commands_for(run.mission, features, rivals)
+        own, _ = building.commands_for(run.mission, features, [])
+        commands = [c for c in commands if c in own or c not in self._overtaken]
         first = batch.landings[0].result
         moved = len(features) == 1 and first.base != batch.onto
         alone = first.work.commit if first.work and moved else None
         self._show(batch, "checking")
-        then = partial(self._checked, batch, optional)
+        then = partial(self._checked, batch, own, optional)
         run.check(batch.commit, batch.tree, commands, optional, then, alone)
 
     def _show(self, batch: Batch, phase: str) -> None:
         for name in batch.names:
             self.run.activity[name]["phase"] = phase
 
-    def _checked(self, batch: Batch, optional: list[str], checked: CheckResult) -> None:
+    def _checked(
+        self, batch: Batch, own: list[str], optional: list[str], checked: CheckResult
+    ) -> None:
         self.batch = None
         self._show(batch, "queued")
         if checked.fault and checked.fault.kind != "setup":
@@ -131,7 +137,25 @@ class MergeQueue:
         failed = [ran for ran in checked.ran if not ran.passed and ran.command not in optional]
         if not failed and not checked.fault:
             self._land(batch, checked.ran)
-        elif batch.onto == self.run.branch.tip:
+        elif checked.fault or failed[-1].command in own:
+            self._failed(batch, checked)
+        elif batch.onto == (branch := self.run.branch).tip:
+            self.batch, theirs = batch, [failed[-1].command]
+            then = partial(self._tried_without, batch, checked)
+            self.run.check(branch.tip, branch.tree, theirs, theirs, then)
+
+    def _tried_without(self, batch: Batch, checked: CheckResult, without: CheckResult) -> None:
+        """Another feature's command counts against a batch only if it passes without it."""
+        self.batch = None
+        if without.fault and without.fault.kind != "setup":
+            return
+        if without.fault or without.ran[-1].passed:
+            self._failed(batch, checked)
+        else:
+            self._overtaken.add(without.ran[-1].command)
+
+    def _failed(self, batch: Batch, checked: CheckResult) -> None:
+        if batch.onto == self.run.branch.tip:
             self.order = self.order.failed(batch.names)
             if len(batch.landings) == 1:
                 name = batch.names[0]

@@ -19,6 +19,7 @@ class TipKeeper:
         # A failure is never remembered: each run gives what failed before one more try.
         self._check_again = self._measure_again = True
         self._compared: tuple[str, str] | None = None
+        self._seen: tuple[object, object] = None, None
 
     def proved(self) -> bool:
         """Whether the checks' results on the tip are known. Until then nobody could be blamed."""
@@ -51,8 +52,10 @@ class TipKeeper:
         if not run.may_start:
             return
         self.compare_with_base()
-        if validation.add_validators(run.mission, run.branch, now()):
-            run.write(lambda m: validation.add_validators(m, run.branch, now()))
+        if self._seen[0] is not run.mission or self._seen[1] is not run.branch:
+            self._seen = run.mission, run.branch
+            if validation.add_validators(run.mission, run.branch, now()):
+                run.write(lambda m: validation.add_validators(m, run.branch, now()))
         if not self._measuring and not run.branch.lost:
             again, self._measure_again = self._measure_again, False
             if due := validation.to_measure(run.mission, run.branch, again):

@@ -70,11 +70,10 @@ class Scanner:
             moved_in = change == "R100" and not files.is_secret(old)
             if blob.strip("0"):
                 written.append((path, blob, moved_in or not change.strip("A")))
-        listed = "".join(f"{blob}\n" for _, blob, _ in written).encode()
-        sizes = self.repo("cat-file", "--batch-check=%(objectsize)", stdin=listed).splitlines()
+        sizes = self.repo.reader.sizes([blob for _, blob, _ in written])
         found = []
         for (path, blob, new), size in zip(written, sizes, strict=True):
-            small = size.isdigit() and int(size) < MAX_SCANNED
+            small = size is not None and size < MAX_SCANNED
             data = (small and self.repo.reader.contents([blob])[0]) or b""
             secret = new and self.is_secret_file(path, data)
             if (secret and not self.repo("ls-tree", self.base, "--", path)) or self.values_in(data):

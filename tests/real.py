@@ -28,6 +28,12 @@ def system(name):
     return shutil.which(name, path=SYSTEM_PATH) or pytest.skip(f"{name} is not installed")
 
 
+def uv(*args, env=None):
+    """Fetching packages needs the machine's own environment."""
+    argv = [sys.executable, "-m", "uv", "--quiet", *map(str, args)]
+    subprocess.run(argv, check=True, env=os.environ | (env or {}))
+
+
 def put_on_path(checkout, *programs):
     folder = checkout.folder / "bin"
     folder.mkdir(exist_ok=True)

@@ -1,7 +1,6 @@
 """From a wheel, the real Claude Code builds on a real package, against the scripted model."""
 
 import shutil
-import subprocess
 import sys
 
 import real
@@ -24,23 +23,16 @@ def add(name, body):
     return f"printf '\\n\\ndef {name}(text):\\n    return {body}\\n' >>{MODULE}"
 
 
-def outside(*argv):
-    """Fetching packages needs the machine's own environment."""
-    subprocess.run([sys.executable, "-m", *map(str, argv)], check=True, capture_output=True)
-
-
 def test_a_mission_on_a_package_from_pypi(repo):
     model, folder = real.Model(repo, "claude"), repo.folder
-    outside("uv", "venv", "--seed", "-p", sys.executable, folder / "venv")
-    download = ["download", "--no-deps", "--no-binary", "inflection", "inflection==0.5.1"]
-    subprocess.run([folder / "venv/bin/pip", "-q", *download, "-d", folder], check=True)
-    shutil.unpack_archive(folder / "inflection-0.5.1.tar.gz", folder)
+    shutil.unpack_archive(real.TOOLS / "sdist/inflection-0.5.1.tar.gz", folder)
     shutil.copytree(folder / "inflection-0.5.1", repo.path, dirs_exist_ok=True)
     repo.git("add", "-A")
     repo.git("commit", "-qm", "inflection 0.5.1")
-    outside("uv", "build", "--wheel", "-o", folder, ROOT)
+    real.uv("venv", "-p", sys.executable, folder / "venv")
+    real.uv("build", "--wheel", "-o", folder, ROOT)
     wheel = next(folder.glob("*.whl"))
-    outside("uv", "pip", "install", "-p", folder / "venv", wheel, "pytest", "-e", repo.path)
+    real.uv("pip", "install", "-p", folder / "venv", wheel, "pytest", "-e", repo.path)
     repo.env["PATH"] = f"{folder}/venv/bin:{repo.env['PATH']}"
     shout = add("shout", "titleize(text).upper()")
     whisper = add("whisper", "shout(text).lower()")

@@ -72,3 +72,6 @@ def test_a_damaged_mission_names_its_file_and_last_good_commit_and_spoils_no_oth
     assert f"The last good commit is {good}" in said
     assert [m["state"] for m in repo.json("list")] == ["damaged", "planned"]
     repo.mission("run", "other")
+    repo.mission("doctor", "--fix")
+    assert repo.git("diff", good, "missions", "--", "m") == ""
+    assert repo.features("m") == {"a": "pending", "b": "pending"}

@@ -3,14 +3,18 @@
 from gitmission.errors import Refused
 from gitmission.git import commits
 from gitmission.git.commits import Move
-from gitmission.git.record import Record
+from gitmission.git.record import Damaged, Record
 from gitmission.git.writer import Writer
 
 
-def damaged(record: Record, mission: str) -> bool:
-    """Whether any of the mission's files, handoffs included, cannot be read."""
-    tip = record.tip()
-    return bool(tip and _differences(record, mission, record.last_good(mission, tip), tip))
+def damage(record: Record, mission: str) -> str | None:
+    """What is wrong with the mission's files, handoffs included, if anything is."""
+    try:
+        features = record.load(mission).features.values()
+        record.accounts(mission, [(f.id, attempt.task) for f in features for attempt in f.attempts])
+    except Damaged as error:
+        return error.message
+    return None
 
 
 def restore(record: Writer, mission: str) -> None:
@@ -21,14 +25,10 @@ def restore(record: Writer, mission: str) -> None:
         if not (tip and good):
             hint = f"See its history: git log -p {record.repo.record_branch} -- {mission}"
             raise Refused(f"No good commit of {mission} was found.", hint)
-        paths = _differences(record, mission, good, tip)
+        paths = record.repo.run(
+            "diff-tree", "-r", "-z", "--name-only", good, tip, "--", mission
+        ).fields
         contents = commits.read_blobs(record.repo, [f"{good}:{path}" for path in paths])
         message = f"{mission}: restore as it was at {good[:12]}\n"
         new = record.commit_files([tip], dict(zip(paths, contents, strict=True)), message)
         commits.move(record.repo, [Move(record.ref, new, tip)], mission)
-
-
-def _differences(record: Record, mission: str, good: str | None, tip: str) -> list[str]:
-    if good is None:
-        return [mission]
-    return record.repo.run("diff-tree", "-r", "-z", "--name-only", good, tip, "--", mission).fields

@@ -3,13 +3,16 @@ import sys
 import click
 
 from gitmission.cli.common import emit, interactive, json_option, project
+from gitmission.cli.completion import missions, offering
 from gitmission.cli.trust import ask, trust_option
 from gitmission.ops.revision import gate
 from gitmission.views.gate import ruling
 
 
 @click.command("gate")
-@click.argument("target", metavar="[MISSION|REV]", required=False)
+@click.argument(
+    "target", metavar="[MISSION|REV]", required=False, shell_complete=offering(missions)
+)
 @click.option("--recheck", is_flag=True, help="Run the checks and the mission's commands again.")
 @click.option("--base", metavar="BRANCH", help="The branch that REV is to be merged into.")
 @trust_option

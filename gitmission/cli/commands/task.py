@@ -3,6 +3,7 @@ from typing import get_args
 
 import click
 
+from gitmission.cli import completion
 from gitmission.cli.common import (
     emit,
     json_option,
@@ -16,7 +17,9 @@ from gitmission.ops import tasks
 from gitmission.views import tasks as view
 from gitmission.views import terminal
 
-id_argument = click.argument("task", metavar="ID")
+id_argument = click.argument(
+    "task", metavar="ID", shell_complete=completion.offering(completion.tasks)
+)
 
 
 @click.group("task")

@@ -132,6 +132,10 @@ def test_a_secret_that_a_person_commits_shuts_the_gate_until_it_is_out_of_the_hi
 
     assert "holds a secret, in app.py, config/.env" in repo.mission("merge", code=1).stderr
     repo.git("merge", "mission/m", code=128)
+    repo.git("init", "-q", "--bare", repo.folder / "origin")
+    repo.git("remote", "add", "origin", repo.folder / "origin")
+    assert "app.py" in repo.mission("sync", code=1).output
+    assert "mission/m" not in repo.git("ls-remote", "origin")
     repo.git("branch", "-f", "mission/m", "mission/m~2")
     repo.mission("merge")
 
@@ -187,5 +191,8 @@ def test_ordinary_text_and_names_are_left_alone():
     text = " ".join(variables.values()) + " git@localhost:a/b task-with-a-very-long-name-here"
     text += " http://localhost:3000/@scope Bearer authentication-scheme"
     assert Mask(secret_values(variables))(text) == text
+    copied = "DB_PASSWORD=postgres\nAPP=my-shop-app\nURL=http://localhost:3000\nHOST=127.0.0.1\n"
+    told = "Start postgres and my-shop-app on 127.0.0.1, then get http://localhost:3000/health"
+    assert Mask(values_in(copied, every=True))(told) == told
     assert unmistakable(values_in("PASSWORD=postgres\nTOKEN=$FROM_ELSEWHERE\n")) == []
     assert not any(map(files.is_secret, [".env.example", "env.py", "id_rsa.pub", "keys.md"]))

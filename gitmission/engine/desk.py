@@ -10,7 +10,7 @@ from gitmission.errors import Refused
 from gitmission.git import commits, pool
 from gitmission.git.record import Record
 from gitmission.git.repo import Repo
-from gitmission.git.worktree import Tenancy, Worktree
+from gitmission.git.worktree import Tenancy, Worktree, kept_folder
 from gitmission.local import ports
 from gitmission.model.job import CheckJob, Work
 from gitmission.model.mission import Mission
@@ -33,6 +33,12 @@ class Desk:
     def in_use(self) -> bool:
         tenancy = self._slot.tenancy()
         return bool(tenancy and tenancy.branch and Worktree.find(self.repo, self.path))
+
+    @property
+    def kept(self) -> str:
+        """Where the secret files that were handed in are."""
+        tenancy = self._slot.tenancy()
+        return str(kept_folder(self.repo, tenancy.task if tenancy else ""))
 
     def open(
         self, mission: Mission, tip: str, settings: Settings, note: Callable[[str], None]

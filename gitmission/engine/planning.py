@@ -106,6 +106,8 @@ class Planner:
             tasks.start(task, "planner", agent, task, name="plan")
             executor = ThisMachine(self.repo)
             result = run_as_task(tasks, executor, job, self._listen, self.interrupt.is_set)
+        for deed in result.strayed:
+            self.note(f"the planner {deed}")
         self.results.append(result)
         return result
 

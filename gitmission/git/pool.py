@@ -44,7 +44,19 @@ class Slot:
         """A file of ours about this worktree, out of its tenant's sight."""
         return self.path.with_name(f"{self.path.name}.{suffix}")
 
+    def _require_nothing_stranded(self) -> None:
+        if not self.beside("kept").exists():
+            return
+        worktree = Worktree.find(self.repo, self.path)
+        if stranded := worktree.stranded("HEAD") if worktree else []:
+            raise Held(
+                f"{self.path} is kept, as it has work inside submodules: {listing(stranded)}",
+                "Push that work or undo it there, then run the command again.",
+            )
+        self.beside("kept").unlink()
+
     def move_in(self, tenancy: Tenancy) -> None:
+        self._require_nothing_stranded()
         data = json.dumps(dict(tenancy)).encode()  # unlike pydantic, it takes any file name
         places.replace(self.beside("tenancy"), data, durable=bool(tenancy.branch))
 
@@ -83,16 +95,12 @@ class Slot:
     def remove(self) -> bool:
         """Needs the lock. Says whether there was a worktree."""
         self.evict()
+        self._require_nothing_stranded()
         if worktree := Worktree.find(self.repo, self.path):
-            if self.beside("kept").exists() and (stranded := worktree.stranded("HEAD")):
-                raise Held(
-                    f"{self.path} is kept, as it has work inside submodules: {listing(stranded)}",
-                    "Push that work or undo it there, then run the command again.",
-                )
             worktree.remove()
         elif self.path.exists():
             raise Held(f"{self.path} is kept, as git has forgotten it.", "Look, then remove it.")
-        for suffix in "built", "kept", "prompt":
+        for suffix in "built", "prompt":
             self.beside(suffix).unlink(missing_ok=True)
         return worktree is not None
 

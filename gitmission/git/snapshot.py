@@ -25,7 +25,7 @@ def take(repo: Repo, head: str) -> str:
         git("add", "-A")
         listed = git("diff-index", "--cached", "--name-only", "--diff-filter=A", "-z", head, "--")
         added = os.fsdecode(listed).split("\0")[:-1]
-        if unwanted := files.matching((*files.SECRET, *files.LITTER), added):
+        if unwanted := {*files.matching(files.LITTER, added), *filter(files.is_secret, added)}:
             paths = b"".join(os.fsencode(path) + b"\0" for path in unwanted)
             git("update-index", "--force-remove", "-z", "--stdin", stdin=paths)
         tree = git("write-tree").decode().strip()

@@ -77,6 +77,7 @@ class Watch:
         # A gc that one of its commits set off would be ended with it, each time anew.
         lines += ["[gc]\nauto = 0", "[maintenance]\nauto = false"]
         if not may_push:
+            lines.append("[push]\ndefault = nothing")
             lines.append('[url "git-mission-agents-do-not-push://"]\npushInsteadOf = ""')
         if stand_in := commits.identity_env(self.repo):
             who = stand_in["GIT_AUTHOR_NAME"], stand_in["GIT_AUTHOR_EMAIL"]

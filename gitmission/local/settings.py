@@ -12,7 +12,7 @@ from gitmission.local import places
 from gitmission.model.document import MAX_PLAN, MEGABYTE, parse
 from gitmission.model.settings import Settings
 from gitmission.rules import files
-from gitmission.rules.secrets import Mask, secret_values, values_in
+from gitmission.rules.secrets import Mask, secret_values, unmistakable, values_in
 
 FILE = ".gitmission.yaml"
 _REACHING_OUT = ("remote.", "url.", "http.", "submodule.", "lfs.")
@@ -75,9 +75,10 @@ def known_secrets(checkout: Path, settings: Settings, config: Mapping[str, str])
         values += secret_values(agent.env)
         texts.append(" ".join([agent.command or "", *agent.args]))
     texts += [f"{key} {value}" for key, value in config.items() if key.startswith(_REACHING_OUT)]
-    held = [*checkout.glob(".env*"), *copied_files(checkout, settings)]
-    texts += _texts(checkout, (path for path in held if not path.name.endswith(files.SAMPLES)))
-    return values + [value for text in texts for value in values_in(text)]
+    texts += _texts(checkout, copied_files(checkout, settings))
+    values += [value for text in texts for value in values_in(text)]
+    beside = (path for path in checkout.glob(".env*") if not path.name.endswith(files.SAMPLES))
+    return values + unmistakable([v for text in _texts(checkout, beside) for v in values_in(text)])
 
 
 def mask(

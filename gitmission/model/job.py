@@ -5,7 +5,7 @@ A job holds all that it needs besides git objects, so it can run on another mach
 
 from typing import Literal
 
-from gitmission.model.base import Model, Role
+from gitmission.model.base import Model, Prose, Role
 from gitmission.model.handoff import Handoff
 from gitmission.model.record import Ran, Usage
 from gitmission.model.settings import Settings
@@ -100,7 +100,7 @@ class AgentResult(Model):
     kept: str = ""
     """Where the secret files that it left are, if that is on another machine."""
     bypass: bool = False
-    strayed: list[str] = []
+    strayed: list[Prose] = []
     """What the agent did with git outside its own worktree."""
 
 

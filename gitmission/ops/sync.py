@@ -4,6 +4,7 @@ from functools import partial
 from typing import TypedDict
 
 from gitmission.errors import Refused
+from gitmission.git import branch as branches
 from gitmission.git import commits, record_merge
 from gitmission.git.commits import Move
 from gitmission.git.remote import Remote
@@ -77,8 +78,8 @@ class _Exchange:
         new = {b: t for b, t in outgoing.items() if push and t and t != self.theirs.get(b)}
         return self._push({branch: tip for branch, tip in new.items() if self._clean(branch, tip)})
 
-    def _fetch(self, branches: list[str]) -> None:
-        self.theirs |= self.remote.fetch({b: self.theirs[b] for b in branches if b in self.theirs})
+    def _fetch(self, names: list[str]) -> None:
+        self.theirs |= self.remote.fetch({b: self.theirs[b] for b in names if b in self.theirs})
 
     def _note_received(self, branch: str, moved: bool) -> None:
         if moved and branch not in self.result["received"]:
@@ -154,10 +155,12 @@ class _Exchange:
         if branch == self.repo.record_branch:  # a feature may well be called `secrets`
             added = {path.partition("/artifacts/")[2]: commit for path, commit in added.items()}
         copied = files.matching(tuple(self.project.settings.copy_files), list(added))
-        if secret := [
-            path for path in added if path in copied or files.matching(files.SECRET, [path.lower()])
-        ]:
-            where = listing([f"{path} (commit {added[path]})" for path in secret])
+        secret = {p: f"{p} (commit {added[p]})" for p in added if p in copied or files.is_secret(p)}
+        if branch != self.repo.record_branch:  # what files hold counts too
+            facts = branches.read(self.repo, self.writer.load(branch.partition("/")[2]), tip)
+            secret = {path: path for path in (facts.leaks if facts else ())} | secret
+        if secret:
+            where = listing(list(secret.values()))
             self._problem(
                 branch.partition("/")[2] or None,
                 f"{branch} was not pushed: its history holds {where}, which may be secret.",

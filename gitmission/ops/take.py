@@ -19,7 +19,7 @@ from gitmission.ops import find, runner
 from gitmission.ops.project import Project
 from gitmission.ops.run import RunOptions, prepare, run
 from gitmission.ops.status import status
-from gitmission.rules import attempts, by_hand
+from gitmission.rules import attempts, by_hand, mishaps
 
 
 class Taken(TypedDict):
@@ -69,8 +69,11 @@ def handoff(project: Project, feature: str, said: Handoff) -> Status:
         started=now(),
         ended=now(),
         work=work,
+        worktree=str(desk.path),
         handoff=said,
     )
+    for line in mishaps.notes(result, desk.kept):
+        project.note(line)
     if (account := hand_in(project, mission, result)).result != "landed":
         raced = bool(project.record.load(mission.id).features[found.id].contested)
         output = "".join(f"\n{ran.output}" for ran in account.ran[-1:] if ran.output)

@@ -19,7 +19,7 @@ def require_usable(name: str, others: list[str], mask: Mask) -> None:
     if odd or not name.isprintable() or "\\" in name or len(name.encode()) > MAX_NAME:
         cause = f"use a relative path of at most {MAX_NAME} bytes, such as api/spec.md"
         raise BadInput(f"{name[:MAX_NAME]!r} cannot name an artifact: {cause}.", _RENAME)
-    if files.matching(files.SECRET, [name]) or mask.secrets(name) != name:
+    if files.is_secret(name) or mask.secrets(name) != name:
         raise BadInput(
             f"{mask.secrets(name)} looks like a secret, and artifacts are shared with the record.",
             "To give worktrees such a file, list it under 'copy:' in .gitmission.yaml.",

@@ -25,14 +25,15 @@ def _stranded(result: AgentResult, paths: list[str]) -> str:
     return f"left work inside submodules, which is kept in {result.worktree}: {listing(paths)}"
 
 
-def raise_items(draft: Draft, feature: Feature, result: AgentResult) -> None:
+def raise_items(draft: Draft, feature: Feature | None, result: AgentResult) -> None:
     """Nothing is put back for the user: only they know what it should be."""
+    who = f"the agent of {feature.id}" if feature else "the planner"
     if result.strayed:
         draft.add_item(
             feature,
             kind="outside",
             severity="blocking",
-            description=f"the agent of {feature.id} {listing(result.strayed, 4)}",
+            description=f"{who} {listing(result.strayed, 4)}",
             detail="\n".join(result.strayed),
         )
     if result.work and result.work.stranded:
@@ -40,6 +41,6 @@ def raise_items(draft: Draft, feature: Feature, result: AgentResult) -> None:
             feature,
             kind="outside",
             severity="non_blocking",
-            description=f"{feature.id} {_stranded(result, result.work.stranded)}",
+            description=f"{who} {_stranded(result, result.work.stranded)}",
             detail="\n".join(result.work.stranded),
         )

@@ -19,7 +19,13 @@ _ABOUT_ONE = re.compile(
     r"|(AUTH|TOKEN)_UR[IL]$",
     re.IGNORECASE,
 )
-_HARMLESS = re.compile(r"true|false|[\d.]{1,7}|(/[\w.@-]+){2,}/?", re.IGNORECASE)
+# Hiding these would protect nothing, and spoil every sentence that has one.
+_HARMLESS = re.compile(
+    r"true|false|[\d.]{1,7}|(/[\w.@-]+){2,}/?|postgres|mariadb|rabbitmq|password|secret|example"
+    r"|changeme|default|development|testing|(\w+://)?(localhost|127\.0\.0\.1|0\.0\.0\.0)(:\d+)?/?",
+    re.IGNORECASE,
+)
+_PLAIN = re.compile(r".{0,7}|[A-Za-z]+|[a-z_.-]{0,13}")
 _ASSIGNMENT = re.compile(
     r"""(?<![\w.-])([\w.-]+)["']?(?:[ \t]*[=:][ \t]*|(?<=key|ken|ord|ret) +)(?:Bearer |Basic )?"""
     r"""(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"']*[^\s"',;]))"""
@@ -60,13 +66,13 @@ def secret_values(variables: Mapping[str, str]) -> list[str]:
 
 
 def values_in(text: str, every: bool = False) -> list[str]:
-    """Values given to secret-looking names. With `every`, all that are no plain word."""
+    """Values given to secret-looking names. With `every`, all but plain words and names."""
     pairs = [(name, next(filter(None, value), "")) for name, *value in _ASSIGNMENT.findall(text)]
     found = [value for name, value in pairs if _is_secret_name(name)]
     found += _in_urls(text) + _SHAPES.findall(text)
     if every:
         lines = [value for _, value in pairs] or text.split()
-        found += [value for value in lines if len(value) >= 8 and not value.isalpha()]
+        found += [value for value in lines if not _PLAIN.fullmatch(value)]
     return [value for value in found if not value.startswith("$")]
 
 

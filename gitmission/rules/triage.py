@@ -14,6 +14,7 @@ from gitmission.model.text import count, one_line
 from gitmission.model.triage import Dismissal, Fix, Sorting, Split
 from gitmission.rules.attempts import interrupted
 from gitmission.rules.draft import Draft, last_round
+from gitmission.rules.mishaps import raise_items
 from gitmission.rules.plan import edges
 from gitmission.rules.steering import agent_may_dismiss
 
@@ -107,6 +108,7 @@ def settle(mission: Mission, ends: LooseEnds, result: AgentResult, killed: bool,
         usage=result.usage,
     )
     sorter.draft.put(record)
+    raise_items(sorter.draft, None, result)
     nothing = "no usable answer, so nothing changes" if sorter.problems else "left for a person"
     said = f" ({one_line(answer.summary, 400)})" if answer.summary else ""
     return sorter.draft.event(f"triage of {ends.milestone}: {sorter.tally() or nothing}{said}")

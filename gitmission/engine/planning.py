@@ -54,6 +54,8 @@ class Planner:
         agents, errors, tries = ThisMachine(self.repo).usable(named, self.settings), "", 0
         while tries < self.settings.limits.attempts:
             result = self._attempt(agents[0], replies, errors)
+            if result.fault and result.fault.kind == "stopped":
+                raise NoPlan("Planning was stopped.", "Run the command again when you want a plan.")
             if result.fault and attempts.interrupted(result):
                 why = f"{agents.pop(0)} could not plan: {result.fault.message}"
                 if result.fault.kind not in ("limit", "login") or not agents:

@@ -53,6 +53,7 @@ class Triager:
         self.crew.lent += 1
         name = triage.TASK_NAME + ends.milestone
         run.tasks.start(task, "planner", agent, run.options.task, mission=mission.id, name=name)
+        run.doing = name
         what = f"{count(len(ends.items), 'item')}, {count(len(ends.failed), 'failed feature')}"
         run.note(f"{name} started: {agent}, {what}")
 
@@ -78,6 +79,7 @@ class Triager:
         run = self.run
         del run.activity[ACTIVITY]
         self.crew.lent -= 1
+        run.doing = ""
         self.crew.staff.heard_from(result)
         if result.fault and result.fault.kind == "setup":
             self._wanted = False

@@ -61,7 +61,7 @@ def mission_create(
     goal: Annotated[str, Field(description="What every agent of the mission is told.")] = "",
     assertions: list[Assertion] | None = None,
     checks: Annotated[
-        list[Command] | None, Field(description="Must pass after every feature. Pass today.")
+        list[Command] | None, Field(description="Run after every feature. Must pass today.")
     ] = None,
     validators: list[ValidatorKind] | None = None,
     id: Annotated[Name | None, Field(description="Left out: a slug of the title.")] = None,

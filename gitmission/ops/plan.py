@@ -56,6 +56,9 @@ class Planning:
             lambda text: project.note(project.writer.mask.secrets(text)),
             self.interrupt,
         )
+        changed = project.repo.run("--no-optional-locks", "status", "--porcelain", "-uno", ok=None)
+        if changed.data:
+            project.note("uncommitted changes are not seen by the planner, nor by the mission")
 
     def propose(self, reply: str = "") -> Proposal:
         """Run the planner: for a first plan, or with `reply` to change the present one."""

@@ -183,7 +183,9 @@ class _Sorter:
             return
         features = draft.mission.features
         above = edges([f for f in features.values() if f.kind == "work"]).get(feature.id, [])
-        needs = [n for n in feature.needs or above if features[n].status != "cancelled"]
+        needs = [
+            n for n in feature.needs or above if n in features and features[n].status == "done"
+        ]
         steps: list[str] = []
         for number, description in enumerate(split.steps, 1):
             prefix = f"{feature.id[:16]}-step-{number}"

@@ -4,9 +4,10 @@ from gitmission.errors import BadInput, Refused
 from gitmission.git.commits import Move
 from gitmission.local import marks
 from gitmission.model.document import nearest, parse
+from gitmission.model.mission import Event
 from gitmission.model.names import mission_branch
 from gitmission.model.plan import Plan
-from gitmission.model.record import Head
+from gitmission.model.record import Feature, Head
 from gitmission.model.status import Status
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
@@ -24,14 +25,8 @@ def create(project: Project, plan: Plan) -> Status:
     if found := plans.problems(plan):
         raise BadInput("\n".join(cause for _, cause in found), "Correct the plan and try again.")
     settings, (base, start) = project.settings, choose_base(project, plan.base)
-    event = plans.creation(plan, settings, base, start, project.signature())
-    head = event.documents[0]
-    assert isinstance(head, Head)
+    head = record(project, plans.creation(plan, settings, base, start, project.signature()))
     commands = plans.commands(head.checks, plan.features, head.assertions)
-    require_no_secret(project, commands)
-    _require_free_names(project, head.id)
-    move = Move(f"refs/heads/{mission_branch(head.id)}", start, None)
-    project.writer.create(head, event, [move])
     marks.approved(project.repo.local, head.id).add(commands)
     if not set(head.validators) <= set(
         settings.validators if plan.validators is None else plan.validators
@@ -40,6 +35,18 @@ def create(project: Project, plan: Plan) -> Status:
             f"validators: {', '.join(head.validators)}, as the assertions or settings need"
         )
     return status(project, head.id)
+
+
+def record(project: Project, creation: Event) -> Head:
+    """Write a new mission and start its branch. None of its commands is approved by that."""
+    head, *rest = creation.documents
+    assert isinstance(head, Head)
+    features = [document for document in rest if isinstance(document, Feature)]
+    require_no_secret(project, plans.commands(head.checks, features, head.assertions))
+    _require_free_names(project, head.id)
+    move = Move(f"refs/heads/{mission_branch(head.id)}", head.start, None)
+    project.writer.create(head, creation, [move])
+    return head
 
 
 def choose_base(project: Project, named: str | None) -> tuple[str, str]:

@@ -21,7 +21,7 @@ def require_approved(project: Project, mission: Mission, approve: Approve | None
     if foreign and not (approve and approve(foreign)):
         shown = "".join(f"\n  {command!r}" for command in foreign)
         raise Refused(
-            f"{mission.id} has commands that came from another clone:{shown}",
+            f"{mission.id} has commands that came from another clone or an import:{shown}",
             f"If they may run on this machine: git mission run {mission.id} --trust",
         )
     approved.add(new)

@@ -12,5 +12,7 @@ trust_option = click.option(
 def ask(commands: list[str]) -> bool:
     if not interactive():
         return False
-    note("\n  ".join(["These commands came from another clone or an import:", *map(repr, commands)]))
+    note(
+        "\n  ".join(["These commands came from another clone or an import:", *map(repr, commands)])
+    )
     return click.confirm("May they run on this machine?", err=True)

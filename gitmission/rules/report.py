@@ -23,10 +23,9 @@ def compose(mission: Mission, branch: Branch | None, accounts: list[Account]) ->
     tree = tip.tree if tip else ""
     on_tip = mission.tip.ran if mission.tip and mission.tip.tree == tree else []
     checked = {ran.command: _command(ran) for ran in on_tip}
+    verdict = "not ready" if status["blockers"] else "ready"
     if head.state in ("merged", "cancelled"):
         verdict = "forced" if head.merge and head.merge.forced_past else head.state
-    else:
-        verdict = "not ready" if status["blockers"] else "ready"
     return Report(
         id=head.id,
         title=head.title,

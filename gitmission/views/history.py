@@ -56,11 +56,9 @@ def _story(feature: dict[str, Any]) -> list[Line]:
         ("it said", feature["summary"]),
         *(("handoff", handoff["path"]) for handoff in feature["handoffs"]),
     ]
-    return [
-        (f"{feature['mission']}/{feature['id']}", "bold"),
-        *([(f"  {label:9}", "dim"), one_line(text, 400)] for label, text in said if text),
-        *(
-            [("  fulfills ", "dim"), a["id"], " (", state(a["status"]), f") {one_line(a['text'])}"]
-            for a in feature["assertions"]
-        ),
-    ]
+    lines: list[Line] = [(f"{feature['mission']}/{feature['id']}", "bold")]
+    lines += [[(f"  {label:9}", "dim"), one_line(text, 400)] for label, text in said if text]
+    for a in feature["assertions"]:
+        judged = state(a["status"])
+        lines.append([("  fulfills ", "dim"), f"{a['id']} (", judged, f") {one_line(a['text'])}"])
+    return lines

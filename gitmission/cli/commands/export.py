@@ -1,0 +1,18 @@
+from pathlib import Path
+
+import click
+
+from gitmission.cli.common import emit, json_option, project
+from gitmission.ops.migrate import export
+from gitmission.views import migrate as view
+
+
+@click.command("export")
+@click.argument("names", metavar="[MISSION] DIR", nargs=-1, required=True)
+@json_option
+def command(names: tuple[str, ...], as_json: bool) -> None:
+    """Write a mission in the Factory format, into the new or empty folder DIR."""
+    if len(names) > 2:
+        raise click.UsageError("Give a folder, or a mission and a folder.")
+    mission = names[0] if len(names) == 2 else None
+    emit(export(project(), mission, Path(names[-1])), as_json, view.exported)

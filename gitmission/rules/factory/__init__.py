@@ -1,0 +1,1 @@
+"""Missions in the format of Factory, which opencode-missions also keeps."""

@@ -162,6 +162,7 @@ def test_whatever_the_files_hold_the_plan_is_sound(features, text):
 
 
 @given(texts.map("x{}".format), st.none() | texts.map("x{}".format), names.filter(str.isalpha))
+@example("a\x85---\u2028b\x7f", None, "a")
 @example("One\n### VAL-2: two\n```", "a\nb", "a")
 def test_an_export_imports_again_to_the_same_plan(text, command, name):
     plan = Plan(

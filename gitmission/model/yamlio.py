@@ -19,6 +19,8 @@ Location = tuple[str | int, ...]
 _NULLS = ("", "~", "null", "Null", "NULL")
 _FENCED = re.compile(r"(\s*```\w*[ \r]*\n)(.*\n)```", re.DOTALL)
 _HALVES = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
+# What JSON takes as it is, and YAML refuses or reads as the end of a line.
+_ONLY_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 # What some YAML 1.1 or 1.2 reader would take for something other than text.
 _NEEDS_QUOTES = re.compile(
     r"|~|=|<<|null|y|n|yes|no|on|off|true|false|[-+]?\.(inf|nan)|[-+]?0[xob]\w+"
@@ -59,6 +61,7 @@ def load(data: bytes, most: int = MAX_ENTRIES) -> Any:
         text = "\n" * fenced[1].count("\n") + fenced[2]
     if text.lstrip().startswith("{"):  # JSON may escape a character in two halves; YAML may not
         text = _HALVES.sub(_join_halves, text)
+        text = _ONLY_IN_JSON.sub(lambda raw: f"\\u{ord(raw[0]):04x}", text)
     try:
         return _Reader(text, most).document()
     except MarkedYAMLError as error:

@@ -11,7 +11,7 @@ from gitmission.rules.factory import steps
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:\s+(.*)|$)")
 _NAMED = re.compile(r"[*`\[]*(\w[\w.+-]*)[*`\]]*(?:\s*[:\u2013\u2014]|\s+-|\s|$)\**(.*)")
 _BOLD_ID = re.compile(r"(?:[-*+] (?:\[[ xX]\] )?)?(\*\*VAL-.*)")
-_FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
 _RULE = re.compile(r"-{3,}|\*{3,}|_{3,}")
 _VALIDATOR = re.compile(r"[-*\s]*validator\**:\**(.*)", re.IGNORECASE)
 
@@ -67,7 +67,7 @@ def _run(lines: list[str]) -> str | None:
 
 
 def section(assertion: Assertion) -> str:
-    title, *rest = assertion.text.splitlines()
+    title, *rest = re.split(r"\r\n?|\n", assertion.text)
     if assertion.run and _run(rest) != assertion.run:
         rest.append(f"Validator: `{one_line(assertion.run, 10_000)}`")
     inert = (

@@ -17,7 +17,7 @@ def _text(value: Any) -> str:
     """An object stands for the text in it."""
     if isinstance(value, dict):
         value = list(value.values())
-    return "; ".join(map(_text, value)) if isinstance(value, list) else str(value).strip()
+    return "; ".join(_texts(value)) if isinstance(value, list) else str(value).strip()
 
 
 def _texts(value: Any) -> list[str]:

@@ -3,11 +3,12 @@
 import json
 import os
 import pty
+import signal
 import subprocess
 
 import jsonschema
 import pytest
-from harness import feature, script
+from harness import alive, feature, script, until
 
 from gitmission.engine.briefing import Briefer
 from gitmission.engine.prompts import Prompts
@@ -181,3 +182,15 @@ def test_no_prompt_grows_with_the_mission(repo, monkeypatch):
 
     for hundred, thousand in zip(sizes(100), sizes(1000), strict=True):
         assert thousand < min(hundred + 200, 100_000)
+
+
+def test_an_interrupt_ends_the_planner_and_records_nothing(repo):
+    repo.agent(planner="echo $$ >$T/pid; await never")
+    repo.settings()
+    process, pid = repo.start("plan", "Greet.", "--yes"), repo.folder / "pid"
+    planner = int(until(lambda: pid.exists() and pid.read_text()))
+
+    process.send_signal(signal.SIGINT)
+
+    assert "Planning was stopped." in process.communicate()[0]
+    assert (process.returncode, alive(planner), repo.json("list")) == (1, False, [])

@@ -46,6 +46,7 @@ def test_items_are_grouped_into_a_fix_and_only_an_issue_is_dismissed(repo):
     }
     by = found["Mistaken"]["dismissal"]
     assert (by["author"], by["reason"], by["agent"]) == ("planner (bot)", "Tried it.", True)
+    assert "Tried it" in repo.mission("report").stdout
     told = repo.prompt(found["Typo one"]["fix"])
     assert all(text in told for text in ("Spell.", "Typo one", "Typo two"))
     roles = [line.split()[0] for line in (repo.folder / "calls").read_text().splitlines()]
@@ -105,6 +106,7 @@ def test_the_spend_of_triage_counts_towards_usage_and_the_budget(repo):
         assert repo.json("run", "--budget-usd", "2", code=3)["usage"]["cost_usd"] == 5
 
 
+AT = "2027-01-04T09:00:00.000Z"
 KINDS = ["issue", "undone", "flaky", "protected", "no_change", "review"]
 ITEMS = st.sampled_from([f"i{n}" for n in range(7)])
 ANSWERS = st.fixed_dictionaries(
@@ -127,8 +129,8 @@ ANSWERS = st.fixed_dictionaries(
     ANSWERS,
 )
 def test_no_answer_ends_what_needs_a_person_or_takes_from_a_feature(said, answer):
-    tried = Attempt(task="t-1", agent="bot", result="failed", started="", ended="")
-    by = Signature(author="Test", at="")
+    tried = Attempt(task="t-1", agent="bot", result="failed", started=AT, ended=AT)
+    by = Signature(author="Test", at=AT)
     head = Head(id="m", title="", base="main", start="", created=by, checks=[], validators=[])
     common = {"description": "Text.", "milestone": "main"}
     before = Mission(head=head).after(
@@ -137,17 +139,17 @@ def test_no_answer_ends_what_needs_a_person_or_takes_from_a_feature(said, answer
             Feature(id="b", position=1, status="failed", verify=["x"], attempts=[tried], **common),
             Feature(id="c", position=2, **common),
             *(
-                Item(id=f"i{n}", kind=kind, severity=severity, raised="", **common)
+                Item(id=f"i{n}", kind=kind, severity=severity, raised=AT, **common)
                 for n, (kind, severity) in enumerate(said)
             ),
         ]
     )
     result = AgentResult(
-        task="t-2", agent="bot", base="", started="", ended="", answer=json.dumps(answer)
+        task="t-2", agent="bot", base="", started=AT, ended=AT, answer=json.dumps(answer)
     )
     (ends,) = triage.due(before, 5)
 
-    after = before.after(triage.settle(before, ends, result, False, "now").documents)
+    after = before.after(triage.settle(before, ends, result, False, AT).documents)
 
     for item in after.items.values():
         if item.status != "open":

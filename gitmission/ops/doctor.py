@@ -11,7 +11,7 @@ from typing import Literal, TypedDict
 from gitmission.agents import registry
 from gitmission.engine import leftovers, recovery
 from gitmission.errors import MissionError
-from gitmission.git import commits, pool
+from gitmission.git import commits, pool, repair
 from gitmission.local import places, processes, runs
 from gitmission.local.settings import FILE
 from gitmission.model.settings import Settings
@@ -131,12 +131,14 @@ def _settings(project: Project) -> Iterator[_Finding]:
 def _record(project: Project) -> Iterator[_Finding]:
     tip = project.unguarded_writer.writable_tip()
     summaries = project.record.summaries()
-    if damaged := [summary["id"] for summary in summaries if summary["state"] == "damaged"]:
-        for name in damaged:
-            try:
-                project.record.load(name)
-            except MissionError as error:
-                yield _fault(error)
+    in_use = [summary["id"] for summary in summaries if summary["state"] != "merged"]
+    if damaged := {
+        name: found for name in in_use if (found := repair.damage(project.record, name))
+    }:
+        for name, message in damaged.items():
+            yield _Finding(
+                "fault", message, remedy=partial(repair.restore, project.unguarded_writer, name)
+            )
     else:
         held = f"{count(len(summaries), 'mission')} on the branch {project.repo.record_branch}"
         yield _Finding("ok", held if tip else "none yet")

@@ -48,7 +48,7 @@ def test_hooks_that_git_does_not_run_and_a_damaged_record_are_faults(repo):
     repo.write({"m/features/a.yaml": "id: [\n"})
     repo.git(*unguarded, "commit", "-qam", "Edit by hand")
     repo.git(*unguarded, "switch", "-q", "main")
-    assert "m/features/a.yaml is damaged" in found(repo, "--fix")["record"]["message"]
+    assert "m/features/a.yaml is damaged" in found(repo)["record"]["message"]
 
 
 def test_what_a_killed_run_left_is_cleared_and_its_work_kept(repo):

@@ -1,5 +1,7 @@
 """An agent that acts outside its worktree is named. A person who works in theirs is not."""
 
+import pytest
+import real
 from harness import until
 
 
@@ -7,7 +9,11 @@ def outside(repo):
     return {item["feature"]: item for item in repo.json("items") if item["kind"] == "outside"}
 
 
-def test_a_commit_in_the_main_checkout_is_named_with_the_earlier_one_and_left_alone(repo):
+@pytest.mark.parametrize("refs", ["files", "reftable"])
+def test_a_commit_in_the_checkout_is_named_with_the_earlier_one_and_left_alone(repo, refs):
+    if refs == "reftable":
+        real.put_on_path(repo, real.installed("git", "git-newest"))
+        repo.git("refs", "migrate", "--ref-format=reftable")
     repo.git("switch", "-qc", "mine")
     earlier = repo.commit({"mine.txt": "mine\n"})
     repo.write({"README": "Not committed yet.\n"})
@@ -31,6 +37,7 @@ def test_a_commit_in_the_main_checkout_is_named_with_the_earlier_one_and_left_al
 
 def test_each_agent_is_named_for_what_it_did_and_for_nothing_else(repo):
     repo.git("branch", "release")
+    repo.git("branch", "old")
     start = repo.git("rev-parse", "HEAD")
     repo.write({"README": "Stashed.\n"})
     repo.git("stash", "-q")
@@ -41,21 +48,25 @@ def test_each_agent_is_named_for_what_it_did_and_for_nothing_else(repo):
         """case $F in
 tidy) echo mine >README; git stash -q; git stash pop -q; git checkout -q README
   git switch -qc own; git commit -qm Own --allow-empty; git -C "$T/repo" log
+  git branch spare; git switch -qc more; git branch -qD own spare
   git -C "$T/repo" clean -fdn; git -C "$T/repo" stash list
   git init -q "$T/scratch"; git -C "$T/scratch" commit -qm Test --allow-empty;;
 pops) git stash -q; git stash pop -q;;
-moves) git commit -qm Mine --allow-empty; git branch -f release;;
+moves) git commit -qm Mine --allow-empty; git branch -f release; git branch -D old;;
+hides) git clean -qfdx; git commit -qm Mine --allow-empty
+  git branch -f release; mkdir .mission-handoff;;
 cleans) git -C "$T/repo" clean -qf notes.txt;;
 esac; build"""
     )
-    repo.create("tidy", "pops", "moves", "cleans")
+    repo.create("tidy", "pops", "moves", "cleans", "hides")
 
     repo.mission("run", "-j1", code=1)
 
     items = outside(repo)
-    assert set(items) == {"pops", "moves", "cleans"}
+    assert set(items) == {"pops", "moves", "cleans", "hides"}
     assert f"took {entry} off your stash" in items["pops"]["description"]
     assert f"moved release from {start}" in items["moves"]["description"]
+    assert "deleted the branch old" in items["moves"]["description"]
     assert "ran `git clean -qf notes.txt` in <checkout>" in items["cleans"]["description"]
     assert "git stash" in repo.prompt("pops")
 

@@ -11,22 +11,27 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from gitmission.git import commits
 from gitmission.git.worktree import Worktree
 from gitmission.local import places
 from gitmission.model.text import one_line
+from gitmission.rules.files import EXCHANGE
 
 # fmt: off
 _CHANGES_FILES = {
     "add", "am", "apply", "checkout", "cherry-pick", "clean", "commit", "merge", "mv", "pull",
     "rebase", "reset", "restore", "revert", "rm", "stash", "switch",
 }
-_MOVES_REFS = _CHANGES_FILES | {"branch", "fetch", "push", "symbolic-ref", "update-ref"}
+_MOVES_REFS = _CHANGES_FILES | {
+    "branch", "fetch", "push", "symbolic-ref", "update-ref", "worktree",
+}
 _EVERYDAY = {"add", "apply", "clean", "commit", "mv", "restore", "rm"}
 _DRY = re.compile(r"--(dry-run|check|stat|help)$|-[a-z]*n[a-z]*$")
 # fmt: on
+_MAKES = re.compile(r"-q?[bBcC]|--orphan|--create")
 _WANTED = re.compile(rb'\{"event":"(start|def_repo|cmd_name|exit)"')
 
 
@@ -65,9 +70,10 @@ class Watch:
     def __init__(self, worktree: Worktree, task: str, branch: str | None) -> None:
         self.worktree, self.repo, self.branch = worktree, worktree.repo, branch
         self._name = f"git mission agent {task}"
-        # Whatever may write refs may write here, in a sandbox too.
-        self._trace = worktree.git_dir / "agent.trace"
+        # The one place that an agent can write to in any sandbox, its own included.
+        self._trace = places.private(worktree.top / EXCHANGE) / ".trace"
         self._trace.unlink(missing_ok=True)
+        self._trace.touch(0o600)
         self._stash = self._stash_entries()
 
     def env(self, may_push: bool) -> dict[str, str]:
@@ -102,13 +108,14 @@ class Watch:
     def findings(self) -> list[str]:
         """What the agent did, each as the rest of a sentence about it."""
         ran = [command for command in self._commands() if command.name in _MOVES_REFS]
+        whole = self._trace.exists()  # `git clean -x` takes it
         self._trace.unlink(missing_ok=True)
-        if self._only_committed(ran):
+        if whole and self._only_committed(ran):
             return []
         checkouts = self.repo.worktrees()
         done = [c for c in ran if Path(c.worktree) in checkouts]
-        found = [*self._stash_losses(done), *self._moves(), *self._intrusions(done, checkouts[0])]
-        return list(dict.fromkeys(found))
+        lost = [*self._stash_losses(done), *self._moves(), *_deletions(done)]
+        return list(dict.fromkeys([*lost, *self._intrusions(done, checkouts[0])]))
 
     def _only_committed(self, ran: list[_Command]) -> bool:
         """The usual case, which spares a search of every reflog: its branch has all it did."""
@@ -182,6 +189,20 @@ class Watch:
             if theirs and place != self.worktree.top and command.changes_files:
                 words = one_line(shlex.join([command.name, *command.words]), 80)
                 yield f"ran `git {words}` in {place}"
+
+
+def _deletions(done: list[_Command]) -> Iterator[str]:
+    """A branch takes its reflog with it, so the commit that it had is not known."""
+    made: set[str] = set()
+    for command in (c for c in done if c.code == 0):
+        names = [word for word in command.words if not word.startswith("-")]
+        if command.name == "branch" and {"-d", "-D", "--delete"}.intersection(command.words):
+            for name in (name for name in names if name not in made):
+                yield f"deleted the branch {name} (`git fsck --lost-found` lists its commits)"
+        elif command.name == "branch":
+            made.update(names[-1:] if {"-m", "-M"}.intersection(command.words) else names[:1])
+        else:
+            made.update(name for flag, name in pairwise(command.words) if _MAKES.fullmatch(flag))
 
 
 def _spoken(ref: str) -> str:

@@ -89,7 +89,8 @@ def test_the_mission_command_reaches_the_tools(repo, host):
 
 
 @pytest.mark.parametrize(("host", "tool"), [("claude", "Agent"), ("opencode", "task")])
-def test_an_intercepted_subagent_runs_in_the_background_and_reports_back(repo, host, tool):
+def test_an_intercepted_subagent_runs_in_the_background_and_reports_back(repo, host, tool, request):
+    request.addfinalizer((repo.path / "go").touch)  # a task would outlive a failed test
     repo.agent(task='await repo/go; echo "The notes say: $(cat notes)"; touch made')
     repo.settings(policy=BACKGROUND)
     repo.write({"notes": "not committed"})

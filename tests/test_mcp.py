@@ -86,7 +86,8 @@ def test_what_needs_a_person_is_put_to_them_or_refused_with_their_command(repo):
     assert mcp("mission_status", wait_seconds=50)["state"] == "complete"
 
 
-def test_a_task_sees_the_working_files_and_cannot_write_the_record(repo):
+def test_a_task_sees_the_working_files_and_cannot_write_the_record(repo, request):
+    request.addfinalizer((repo.folder / "never").touch)  # a task would outlive a failed test
     repo.agent(task="cat README; echo more >>README; touch $T/up; await never")
     repo.settings()
     repo.write({"README": "Not committed.\n"})

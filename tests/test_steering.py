@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 from harness import Checkout, alive, feature, script, until
+from hypothesis import given
+from hypothesis import strategies as st
 
 from gitmission.errors import MissionError
 from gitmission.model.mission import Mission
@@ -180,6 +182,39 @@ def test_an_agents_edit_adds_and_a_persons_closes_what_has_lapsed():
     assert dropped.items["i"].dismissal.author == "Test"
     assert [f.id for f in editing.plan_of(dropped).features] == ["a"]
     assert edited(dropped, PERSON).features["b"].status == "pending"
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from("abcd"),
+            st.sampled_from(["Build a.", "Build b."]),
+            st.lists(st.sampled_from("vw"), unique=True),
+        ),
+        min_size=1,
+        unique_by=lambda spec: spec[0],
+    )
+)
+def test_after_any_edit_only_what_was_met_is_done_and_repeating_it_changes_nothing(specs):
+    before = started()
+    before = before.after([f.but(status="done") for f in before.features.values()])
+    features = [feature(name, description=text, verify=verify) for name, text, verify in specs]
+
+    after = edited(before, PERSON, features=features, assertions=[])
+
+    for name, text, verify in specs:
+        old = before.features.get(name)
+        met = bool(old and old.description == text and set(verify) <= set(old.verify))
+        assert after.features[name].status == ("done" if met else "pending")
+    assert editing.plan_of(after).features == Plan(title="T", features=features).features
+    assert editing.edit(after, editing.plan_of(after), Settings(), PERSON) == (None, [])
+
+
+def test_a_missions_agent_can_neither_steer_it_nor_start_or_stop_tasks(repo):
+    repo.create("a")
+    for command in "pause", "resume", "edit", "take a", "revert a", "task run x", "task kill t":
+        refused = repo.mission(*command.split(), env={"GIT_MISSION_ROLE": "worker"}, code=1)
+        assert "own agents" in refused.stderr
 
 
 def test_a_person_takes_over_from_an_agent_and_meets_the_same_checks(repo):

@@ -1,5 +1,6 @@
 """A choice on one line, made with the arrow keys."""
 
+import contextlib
 import math
 import os
 import re
@@ -18,6 +19,9 @@ _STEPS = {"\x1b[A": -1, "\x1b[D": -1, "\x1b[B": 1, "\x1b[C": 1, "\t": 1, "k": -1
 def pick(question: str, choices: list[str], seconds: float) -> str:
     """The first choice is taken if no key is pressed in time. An initial picks at once."""
     keyboard = sys.stdin.fileno()
+    with contextlib.suppress(OSError):
+        if os.tcgetpgrp(keyboard) != os.getpgrp():  # started with `&`: asking would suspend us
+            return choices[0]
     before = termios.tcgetattr(keyboard)
     try:
         tty.setcbreak(keyboard, termios.TCSANOW)

@@ -30,9 +30,15 @@ def pause(project: Project, mission: str | None = None, now: bool = False) -> St
 
     runner.wait(project, name, lambda live: live.get("starting"))  # it is about to say `running`
     writer.update(name, decide)
+    if now and (stopped := runner.live(project, name)):
+        unseen.remove(project.repo.local, stopped["task"])
+    # Once we return nothing new may start, so the runner must have heard.
+    runner.wait(
+        project,
+        name,
+        lambda live: not live.get("paused") and writer.load(name).head.state == "paused",
+    )
     if now:
-        if live := runner.live(project, name):
-            unseen.remove(project.repo.local, live["task"])
         runner.wait(project, name)
         runner.clear_up(project, name)
     return status(project, name)

@@ -95,6 +95,7 @@ def test_what_is_there_is_taken_and_the_rest_is_named():
 def test_a_contract_reads_the_same_however_it_was_saved():
     for data in [
         codecs.BOM_UTF8 + CONTRACT.replace("\n", "\r\n").encode(),
+        CONTRACT.replace("\n", "\x1b[0m\n\x1b[1m").encode(),
         CONTRACT.replace("\n", "  \r").encode("utf-16"),
     ]:
         assert contract.read(decoded(data, "contract")) == contract.read(CONTRACT)

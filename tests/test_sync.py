@@ -1,6 +1,7 @@
 """Two clones share missions through a remote."""
 
 import json
+import os
 
 import pytest
 from harness import Checkout, feature, script
@@ -141,3 +142,38 @@ def test_no_secret_file_is_pushed_and_the_users_hook_has_its_say(clones):
     script(one.path / ".git/hooks/pre-push", "#!/bin/sh\necho not today >&2; exit 1\n")
     assert "not today" in one.mission("sync", code=1).stderr
     assert "did you mean 'origin'" in one.mission("sync", "orign", code=2).stderr
+
+
+def test_a_complete_missions_deleted_branch_is_not_brought_back(clones):
+    one, _ = clones
+    one.create()
+    one.mission("run")
+    one.mission("sync")
+    one.git("-C", "../hub.git", "branch", "-D", "mission/m")
+
+    assert "git mission merge m --already" in one.mission("sync", code=1).stdout
+    assert on_hub(one) == ["main", "missions"]
+
+
+def test_twenty_changes_at_once_from_two_worktrees_are_kept_or_refused(repo):
+    names = [f"f{n}" for n in range(20)]
+    repo.create(*names)
+    repo.git("worktree", "add", "-q", "../linked")
+    places = [repo, Checkout(repo.machine, repo.folder / "linked")]
+    started = {}
+    for n, name in enumerate(names):
+        os.mkfifo(repo.folder / name)
+        change = ["edit", "--file", repo.folder / name] if n < 4 else ["cancel", name]
+        started[name] = places[n % 2].start(*change)
+    pipes = {name: (repo.folder / name).open("w") for name in names[:4]}  # each has begun
+    for name, pipe in pipes.items():
+        with pipe:
+            pipe.write(plan(*(feature(n, milestone="new") if n == name else n for n in names)))
+
+    said = {name: process.communicate(timeout=240)[0] for name, process in started.items()}
+
+    rows = repo.status()["features"]
+    changed = [r["id"] for r in rows if r["milestone"] == "new" or r["status"] == "cancelled"]
+    assert changed == [name for name, process in started.items() if process.returncode == 0]
+    assert len(changed) == 17
+    assert all("was changed while you edited it" in said[n] for n in names if n not in changed)

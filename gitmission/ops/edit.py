@@ -23,9 +23,9 @@ class Edited(TypedDict):
     status: Status
 
 
-def current_plan(project: Project, mission: str | None = None) -> Plan:
-    """The plan as it stands, for a caller to change and give to `edit`."""
-    return editing.plan_of(find.mission(project, mission))
+def current_plan(project: Project, mission: str | None = None, at: str | None = None) -> Plan:
+    """The plan as it stands, or stood at a commit of the record, to change and give to `edit`."""
+    return editing.plan_of(project.record.load(find.mission_id(project, mission), at))
 
 
 def edit(

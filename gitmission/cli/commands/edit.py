@@ -22,7 +22,9 @@ def command(mission: str | None, file: str | None, dry_run: bool, as_json: bool)
     """
     here = project()
     if file:
-        result = edit(here, read_plan(*read_file(file, MAX_PLAN)), mission, dry_run)
+        began = here.record.tip()  # a change made after this is not to be overwritten unseen
+        new = read_plan(*read_file(file, MAX_PLAN))
+        result = edit(here, new, mission, dry_run, current_plan(here, mission or new.id, began))
     else:
         from gitmission.cli.editor import revise
 

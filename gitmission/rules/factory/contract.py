@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from gitmission.model.plan import Assertion
-from gitmission.model.text import one_line
+from gitmission.model.text import one_line, printable
 from gitmission.rules.factory import steps
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:\s+(.*)|$)")
@@ -42,7 +42,7 @@ def read(text: str, known: Container[str] = ()) -> list[Entry]:
 
 def _lines(text: str) -> Iterator[tuple[str, bool]]:
     """Each with whether it is in a code block. A fence that is never closed opens none."""
-    lines = [line.rstrip() for line in re.split(r"\r\n|\r|\n", text)]
+    lines = [printable(line).rstrip() for line in re.split(r"\r\n|\r|\n", text)]
     last = {line.strip(): n for n, line in enumerate(lines)}
     fence = ""
     for n, line in enumerate(lines):

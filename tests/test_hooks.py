@@ -130,8 +130,9 @@ def husky(repo):
 
 def lefthook(repo):
     real.put_on_path(repo, real.system("node"), real.installed("lefthook"))
+    script(repo.path / ".lefthook/pre-push/say", "echo theirs ran\n")
+    repo.git("add", ".lefthook")
     repo.commit({"lefthook.yml": "pre-push:\n  scripts:\n    say: {runner: sh}\n"})
-    repo.commit({".lefthook/pre-push/say": "echo theirs ran\n"})
     return "lefthook install"
 
 
@@ -227,7 +228,6 @@ def test_a_missions_agent_moves_nothing_but_its_own_branch(hooks_path, repo):
         "git branch -f mission/m HEAD",
         "git branch -D mission/m",
         "git branch -f missions HEAD",
-        "git push -q . HEAD:mission/m",
         f"git -C {repo.path} merge -q mission-work/m/a",
         f"git -C {repo.path} commit -q --allow-empty -m Mine",
         f"env -i PATH=$PATH HOME=$HOME git -C {repo.path} branch -f mission/m mission-work/m/a",

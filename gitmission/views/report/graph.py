@@ -1,14 +1,17 @@
 """Lay out the feature graph: a band for each milestone, read like lines of text."""
 
+import textwrap
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 from gitmission.model.report import FeatureEntry, Report
+from gitmission.model.text import one_line
 from gitmission.views.report.summary import milestones, progress
 
-COLUMNS, WIDTH, HEIGHT = 6, 140, 26
-STEP_X, STEP_Y, MARGIN, TITLE = 168, 34, 12, 34
+COLUMNS, WIDTH, HEIGHT = 6, 144, 34
+STEP_X, STEP_Y, MARGIN, TITLE = 168, 42, 12, 34
+LETTERS = 18
 TALLEST = 6
 """More features than this at one depth spread over several columns."""
 MOST_EDGES = 12
@@ -17,6 +20,7 @@ MOST_EDGES = 12
 
 class Node(NamedTuple):
     feature: FeatureEntry
+    label: list[str]
     x: int
     y: int
     edges: list[tuple[str, bool]]
@@ -57,8 +61,13 @@ def lay_out(report: Report) -> Graph:
     for feature in reversed(features):
         here, needs = places[feature["id"]], feature["needs"][-MOST_EDGES:]
         edges = [_edge(places[need], here) for need in needs if need in places]
-        nodes.append(Node(feature, here[0], here[1], edges))
+        nodes.append(Node(feature, _label(feature["id"]), here[0], here[1], edges))
     return Graph(bands, nodes, 2 * MARGIN + (COLUMNS - 1) * STEP_X + WIDTH, y - 8)
+
+
+def _label(name: str) -> list[str]:
+    first, *rest = textwrap.wrap(name, LETTERS)
+    return [first, one_line("".join(rest), LETTERS)] if rest else [first]
 
 
 def _columns(members: list[FeatureEntry]) -> list[list[FeatureEntry]]:

@@ -71,6 +71,20 @@ esac; build"""
     assert "git stash" in repo.prompt("pops")
 
 
+def test_what_an_agent_did_before_its_runner_was_killed_is_named_by_the_next_run(repo):
+    repo.write({"README": "Stashed.\n"})
+    repo.git("stash", "-q")
+    entry = repo.git("rev-parse", "stash")
+    repo.agent('[ -e "$T/in" ] || { git stash drop; touch "$T/in"; exec sleep 600; }; build')
+    repo.create()
+    running = repo.start("run")
+    until((repo.folder / "in").exists)
+    running.kill()
+    running.wait()
+
+    assert f"took {entry} off your stash" in repo.mission("run", code=1).stdout
+
+
 def test_a_person_goes_on_working_in_the_checkout_while_agents_use_git(repo):
     for text in "Stays.\n", "Is popped.\n":
         repo.write({"README": text})

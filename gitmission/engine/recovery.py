@@ -80,6 +80,7 @@ def _interrupted(task: Task, settings: Settings, mission: Mission) -> Event | No
         started=task["started"],
         ended=task.get("ended", now()),
         session=task.get("session"),
+        strayed=task.get("strayed", []),
         usage=Usage.model_validate(task["usage"]) if "usage" in task else None,
     )
     return attempts.interrupt(mission, result, INTERRUPTED, settings, now())

@@ -13,9 +13,11 @@ from pathlib import Path
 from gitmission.errors import MissionError
 from gitmission.git import stale
 from gitmission.git.repo import Repo
+from gitmission.git.strays import Watch
 from gitmission.git.worktree import Tenancy, Worktree
 from gitmission.local import places
 from gitmission.local.locks import Lock
+from gitmission.local.tasks import Tasks
 from gitmission.model.job import Work
 from gitmission.model.names import slug
 from gitmission.model.text import listing
@@ -90,6 +92,9 @@ class Slot:
             from gitmission.local.processes import end_task
 
             end_task(tenancy.task)
+            worktree = Worktree.find(self.repo, self.path)
+            if worktree and (watch := Watch(worktree, tenancy.task, tenancy.branch)).unread:
+                Tasks(self.repo.local).update(tenancy.task, strayed=watch.findings() or None)
             self.move_out()
 
     def remove(self) -> bool:

@@ -65,19 +65,26 @@ class _Command:
 
 
 class Watch:
-    """Make it before the agent starts, and give the agent `env()`."""
+    """Give the agent `env()`, and ask for `findings()` when it has ended."""
 
     def __init__(self, worktree: Worktree, task: str, branch: str | None) -> None:
         self.worktree, self.repo, self.branch = worktree, worktree.repo, branch
         self._name = f"git mission agent {task}"
         # The one place that an agent can write to in any sandbox, its own included.
-        self._trace = places.private(worktree.top / EXCHANGE) / ".trace"
-        self._trace.unlink(missing_ok=True)
-        self._trace.touch(0o600)
-        self._stash = self._stash_entries()
+        self._trace = worktree.top / EXCHANGE / ".trace"
+        self._stash_before = worktree.git_dir / "agent.stash"
+
+    @property
+    def unread(self) -> bool:
+        """An agent was watched here, and its supervisor died before it could ask."""
+        return self._trace.exists()
 
     def env(self, may_push: bool) -> dict[str, str]:
-        """Its settings hold in this repository alone, and not in those that its tests make."""
+        """Start watching. The settings hold in this repository, not in those that tests make."""
+        places.private(self._trace.parent)
+        self._trace.unlink(missing_ok=True)
+        self._trace.touch(0o600)
+        self._stash_before.write_text(" ".join(self._stash_entries()))
         # What lands is signed by us. A prompt for a key would only stall the agent.
         lines = [f"[committer]\nname = {self._name}", "[commit]\ngpgSign = false"]
         # A gc that one of its commits set off would be ended with it, each time anew.
@@ -145,16 +152,17 @@ class Watch:
 
     def _stash_losses(self, done: list[_Command]) -> Iterator[str]:
         """An agent that takes back only what it stashed itself has taken nothing."""
+        before = self._stash_before.read_text().split()
         stashed = sum(c.stash_verb in ("push", "save") and c.helped for c in done)
         verbs = [c.stash_verb for c in done if c.code == 0]
         if "clear" in verbs or sum(v in ("pop", "drop", "branch") for v in verbs) > stashed:
             now = self._stash_entries()
-            gone = [entry for entry in self._stash if entry not in now]
+            gone = [entry for entry in before if entry not in now]
             for entry in gone:
                 yield f"took {entry} off your stash (put it back: git stash store {entry[:12]})"
             if not gone and "clear" not in verbs:
                 yield "took a new entry off your stash (`git fsck --unreachable` lists it)"
-        elif not stashed and self._stash and any(c.stash_verb in ("apply", "pop") for c in done):
+        elif not stashed and before and any(c.stash_verb in ("apply", "pop") for c in done):
             yield "applied your stash, so your changes may be among its own"
 
     def _stash_entries(self) -> list[str]:

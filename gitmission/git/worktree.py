@@ -1,7 +1,6 @@
 """One worktree of ours: bring it to a commit, and keep what an agent left in it."""
 
 import os
-import re
 import shutil
 from pathlib import Path
 
@@ -67,8 +66,13 @@ class Worktree(Git):
                 (self.git_dir / name).unlink(missing_ok=True)
         place = ["--no-track", "--ignore-other-worktrees", "-B", branch] if branch else ["--detach"]
         self("checkout", "-qf", "--no-recurse-submodules", *place, commit, "--")
-        spared = ["--exclude=/" + re.sub(r"[][*? \\]", r"\\\g<0>", path) for path in keep]
-        self("clean", "-qffdx", *spared)
+        self("clean", "-qffd" if keep else "-qffdx")
+        # A build can have more files than a command line could spare.
+        for path in set(self.unstaged()[1] if keep else []).difference(keep):
+            if path.endswith("/"):
+                shutil.rmtree(self.top / path)
+            else:
+                (self.top / path).unlink()
         submodules.fill(self, self.repo.checkout)
 
     def _recover(self) -> None:

@@ -15,6 +15,7 @@ from gitmission.rules import files
 from gitmission.rules.secrets import Mask, secret_values, unmistakable, values_in
 
 FILE = ".gitmission.yaml"
+_SETTINGS_SIZE = 32 * 1024  # a larger file is data, and its values are ordinary text
 _REACHING_OUT = ("remote.", "url.", "http.", "submodule.", "lfs.")
 
 
@@ -86,6 +87,6 @@ def mask(
 ) -> Mask:
     values = known_secrets(checkout, settings, config or {})
     for text in _texts(checkout, copied_files(checkout, settings)):
-        values += values_in(text, every=True)
+        values += values_in(text, every=True) if len(text) <= _SETTINGS_SIZE else []
     folders = {worktrees: "<worktrees>", checkout: "<checkout>", Path.home(): "~"}
     return Mask(values, {str(folder): name for folder, name in folders.items()})

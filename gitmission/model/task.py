@@ -45,6 +45,8 @@ class Task(TypedDict):
     """The start of a single job's prompt."""
     base: NotRequired[str]
     """The commit from which a single job started."""
+    strayed: NotRequired[list[str]]
+    """What its agent did outside its worktree, where that was found out after a crash."""
     warnings: NotRequired[list[str]]
     """What a single job did or left that is not on its branch."""
     result: NotRequired[str]

@@ -9,7 +9,8 @@ MOVE_ON = ("commit", "-qm", "Move on", "--allow-empty", "--no-verify")
 
 def through_to_merge(repo, check="true", work="", **plan):
     """One feature that its agent commits, one that it leaves, and a base that moves meanwhile."""
-    repo.agent(f"{work}\nbuild; [ $F = b ] || {{ git add -A && git commit -qm Mine; }} || say no")
+    commit = "git -c core.safecrlf=false add -A && git commit -qm Mine || say no"
+    repo.agent(f"{work}\nbuild; [ $F = b ] || {{ {commit}; }}")
     repo.settings(limits={"attempts": 1})
     repo.create("a", "b", checks=[check], **plan)
     repo.mission("run")
@@ -112,7 +113,8 @@ def test_autocrlf_no_user_name_and_a_subfolder_of_an_awkward_path(machine):
     top = machine.repo("it's [a] $repo é")
     top.commit({"sub/file": "1\n"})
     (machine.home / ".gitconfig").write_text(
-        "[user]\nuseConfigOnly = true\n[core]\nautocrlf = true\n[diff]\nrelative = true\n"
+        "[user]\nuseConfigOnly = true\n[core]\nautocrlf = true\nsafecrlf = true\n"
+        "[diff]\nrelative = true\n"
     )
     top.settings(limits={"attempts": 1})
     repo = Checkout(machine, top.path / "sub")

@@ -1,6 +1,7 @@
 """A worktree has what the project needs, and gives up all that an agent left in it."""
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -108,6 +109,30 @@ git -C app add file; git -C app commit -qm Scaffold; ok"""
     assert repo.files() == ["README", "app/file", "app/inner/file", "new/file"]
     (history,) = (repo.path / ".git/mission/kept").glob("*/app/.git")
     assert repo.git("--git-dir", history, "log", "--format=%s") == "Scaffold"
+
+
+def test_a_folder_left_read_only_does_not_spoil_its_worktree(repo):
+    if os.geteuid() == 0:
+        repo.prefix = [real.system("setpriv"), "--bounding-set=-dac_override,-dac_read_search"]
+    repo.commit({".gitignore": "cache\n"})
+    repo.agent("mkdir cache && touch cache/file && chmod 500 cache && build")
+    repo.create("a", "b")
+
+    repo.mission("run", "-j1")
+    repo.mission("clean")
+
+    assert worktrees(repo) == []
+
+
+def test_a_new_submodule_that_cannot_be_cloned_goes_back_to_its_agent(repo):
+    source = repo.machine.repo("source")
+    repo.agent(f"git {' '.join(ALLOW_LOCAL)} submodule add -q {source.path} lib; ok")
+    repo.settings(limits={"attempts": 1})
+    repo.create(checks=["true"])
+
+    repo.mission("run", code=1)
+
+    assert "The submodule lib cannot be brought to" in repo.mission("show", "a").stdout
 
 
 @pytest.fixture

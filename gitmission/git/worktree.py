@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+from gitmission.errors import GitFailed
 from gitmission.git import submodules
 from gitmission.git.leavings import Leavings
 from gitmission.git.repo import Git, Repo
@@ -66,6 +67,14 @@ class Worktree(Git):
                 (self.git_dir / name).unlink(missing_ok=True)
         place = ["--no-track", "--ignore-other-worktrees", "-B", branch] if branch else ["--detach"]
         self("checkout", "-qf", "--no-recurse-submodules", *place, commit, "--")
+        try:
+            self._clean(keep)
+        except (GitFailed, PermissionError):
+            self._make_removable()
+            self._clean(keep)
+        submodules.fill(self, self.repo.checkout)
+
+    def _clean(self, keep: list[str]) -> None:
         self("clean", "-qffd" if keep else "-qffdx")
         # A build can have more files than a command line could spare.
         for path in set(self.unstaged()[1] if keep else []).difference(keep):
@@ -73,7 +82,13 @@ class Worktree(Git):
                 shutil.rmtree(self.top / path)
             else:
                 (self.top / path).unlink()
-        submodules.fill(self, self.repo.checkout)
+
+    def _make_removable(self) -> None:
+        """Tests and Go's module cache leave folders that their owner may not write to."""
+        for parent, folders, _ in os.walk(self.top):
+            for folder in (Path(parent, name) for name in folders):
+                if not folder.is_symlink() and not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+                    folder.chmod(0o700)
 
     def _recover(self) -> None:
         """Undo what a killed or wayward agent can leave that would stop git."""
@@ -113,6 +128,7 @@ class Worktree(Git):
     def remove(self) -> None:
         with Lock(self.repo.local / "worktrees.lock"):
             self._recover()
+            self._make_removable()
             self.repo("worktree", "remove", "-ff", str(self.top))
 
 

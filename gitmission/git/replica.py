@@ -58,7 +58,7 @@ def ensure(origin: Origin) -> Path:
     top = places.private(places.home() / "clones" / origin.name)
     with Lock(top / "lock"):
         git = Git(top)
-        git("init", "-q", "--template=", "-b", "unborn", f"--object-format={origin.object_format}")
+        git("init", "-q", "-b", "unborn", f"--object-format={origin.object_format}")
         for key, value in zip(("user.name", "user.email"), origin.identity, strict=True):
             git("config", "--", key, value)
         for name, data in origin.files.items():

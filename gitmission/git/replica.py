@@ -41,16 +41,10 @@ def landmarks(repo: Repo, base: str, start: str) -> dict[str, str]:
     return _listed(repo, f"--merged={tip}", "refs/tags") | {ref: tip}
 
 
-def needs_a_remote(repo: Repo, commit: str) -> str | None:
-    """What the commit relies on that no bundle carries."""
-    asked = ("--no-literal-pathspecs", "grep", "-qE")
-    for what, pattern, path in (
-        ("Git LFS", "^[^#]*filter=lfs", ":(glob)**/.gitattributes"),
-        ("submodules", r"^\[submodule", ".gitmodules"),
-    ):
-        if repo.run(*asked, pattern, commit, "--", path, ok=(0, 1)).status == 0:
-            return what
-    return None
+def uses_lfs(repo: Repo, commit: str) -> bool:
+    """No bundle carries the content of such files."""
+    asked = ("--no-literal-pathspecs", "grep", "-qE", "^[^#]*filter=lfs", commit)
+    return repo.run(*asked, "--", ":(glob)**/.gitattributes", ok=(0, 1)).status == 0
 
 
 def ensure(origin: Origin) -> Path:

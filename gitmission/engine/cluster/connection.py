@@ -38,7 +38,7 @@ class Connection:
         warnings.simplefilter("ignore", VersionMismatchWarning)
         self.address = address
         try:
-            self.client = Client(address, timeout=CONNECTING, set_as_default=False)
+            self.client: Any = Client(address, timeout=CONNECTING, set_as_default=False)
         except Exception as error:
             raise BadInput(
                 f"Cannot reach a Dask scheduler at {address}: {_cause(error)}",
@@ -96,7 +96,7 @@ class Connection:
         except ClosedClientError:
             raise self._gone() from None
 
-    def on_scheduler(self, function: Callable[..., T], *args: object) -> T:
+    def on_scheduler(self, function: Callable[..., object], *args: object) -> Any:
         return self.wait(lambda: self.client.run_on_scheduler(function, *args))
 
     def _require_scheduler(self) -> None:

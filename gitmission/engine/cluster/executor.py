@@ -39,9 +39,9 @@ def connected(
     """Refuses a cluster on which the mission could not run."""
     repo, head = record.repo, mission.head
     landmarks = replica.landmarks(repo, head.base, head.start)
-    if what := replica.needs_a_remote(repo, landmarks[f"refs/heads/{head.base}"]):
+    if replica.uses_lfs(repo, landmarks[f"refs/heads/{head.base}"]):
         raise BadInput(
-            f"This project uses {what}, whose content cannot be carried to a worker.",
+            "This project uses Git LFS, whose files cannot be carried to a worker.",
             f"Run it on this machine: git mission run {head.id}",
         )
     luggage = Luggage(checkout, settings, record.mask)

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from gitmission.engine.cluster import host
@@ -32,7 +33,7 @@ class Link:
         self._lease: Any = None
         self._given_up = False
         who, scatter = f"The worker at {address}", connection.client.scatter
-        connection.require_our_versions(who, lambda *call: self._run(always, *call))
+        connection.require_our_versions(who, partial(self._run, always))
         leases = self._wait(always, lambda: scatter({self._key: ""}, [address], direct=False))
         self._lease = leases[self._key]
         self._answer(self._run(always, host.admit_guest, self._key, origin))

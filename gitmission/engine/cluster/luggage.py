@@ -1,56 +1,64 @@
 """What travels to a worker besides commits, and what stays here."""
 
+import io
 import ipaddress
+import json
 import os
 import tarfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from gitmission.errors import BadInput
+from gitmission.git import submodules
 from gitmission.git.repo import Git
 from gitmission.local import settings as settings_files
 from gitmission.model.settings import AgentSettings, Settings
 from gitmission.model.text import listing
-from gitmission.rules.secrets import Mask, values_in
+from gitmission.rules import files
+from gitmission.rules.secrets import Mask, secret_values
 
 
 class Luggage:
     def __init__(self, checkout: Path, settings: Settings, mask: Mask) -> None:
-        self._checkout, self._mask = checkout, mask
+        self._checkout, self._mask, self._copy = checkout, mask, settings.copy_files
         self._personal = personal_agents()
         copied = settings_files.copied_files(checkout, settings)
-        self.files = {str(path.relative_to(checkout)): path for path in copied}
+        self._files = {str(path.relative_to(checkout)): path for path in copied}
         """For the folder that stands in for the checkout on a worker, by their paths there."""
-        self._confidential = [f"{name} (under `copy`)" for name in self.files]
-        self.left_behind: list[str] = []
-        for name, own in settings.agents.items():
-            self._pack_agent(name, own)
-
-    def _pack_agent(self, name: str, own: AgentSettings) -> None:
-        self.left_behind += [
-            f"agents.{name}.env.{key}" for key in own.env if key not in self._env(name, own)
+        self._confidential = [f"{name} (under `copy`)" for name in self._files]
+        self.left_behind = [
+            f"agents.{name}.env.{key}"
+            for name, own in settings.agents.items()
+            for key in sorted(own.env.keys() - self._env(name, own))
         ]
-        text = " ".join([own.command or "", *own.args])
-        if script := self._script(own):
-            tracked = self._tracked_beside(script)
-            self.files |= {path: self._checkout / path for path in tracked}
-            self.files[_place_of(script)] = self._checkout / script
-            if str(Path(script)) not in tracked:
-                text += "\n" + (self._checkout / script).read_text(errors="replace")
-        if values_in(text) or self._mask.secrets(text) != text:
-            self._confidential.append(f"the secret in the command of agent {name}")
+        for name, own in settings.agents.items():
+            self._add_command(f"agent {name}", [*(own.command or "").split(" ", 1), *own.args])
+        self._add_command("`wrap`", settings.wrap)
+        self._add_command("`setup`", ["", *settings.setup])
+        for path in submodules.declared(Git(checkout)):  # one that is empty here stays so there
+            if (checkout / path).is_dir() and not any((checkout / path).iterdir()):
+                self._files[_place_of(path)] = checkout / path
 
-    def _script(self, own: AgentSettings) -> str | None:
-        first = (own.command or "").partition(" ")[0]
-        ours = first.startswith(("./", "../")) and (self._checkout / first).is_file()
-        return first if ours else None
+    def _add_command(self, what: str, words: list[str]) -> None:
+        text = " ".join(words)
+        if words and self._is_ours(words[0]):
+            program, tracked = Path(words[0]), self._tracked_beside(Path(words[0]))
+            self._files |= {path: self._checkout / path for path in tracked}
+            self._files[_place_of(words[0])] = self._checkout / program
+            if str(program) not in tracked:
+                text += "\n" + (self._checkout / program).read_text(errors="replace")
+        if self._mask.secrets(text) != text:
+            self._confidential.append(f"a secret in {what}")
 
-    def _tracked_beside(self, script: str) -> list[str]:
+    def _is_ours(self, word: str) -> bool:
+        """Whether it names a program by its path from the checkout."""
+        return "/" in word and not os.path.isabs(word) and os.path.isfile(self._checkout / word)
+
+    def _tracked_beside(self, program: Path) -> list[str]:
         """A program in a folder of its own may need the rest of that folder."""
-        path = Path(script)
-        if ".." in path.parts:
+        if ".." in program.parts:
             return []
-        scope = path.parent if path.parent.name else path
+        scope = program.parent if program.parent.name else program
         tracked = Git(self._checkout).run("ls-files", "-z", "--", str(scope)).fields
         return [name for name in tracked if (self._checkout / name).is_file()]
 
@@ -61,7 +69,7 @@ class Luggage:
             key: value
             for key, value in own.env.items()
             if personal.get(key) != value
-            and not values_in(f"{key}=any")
+            and not secret_values({key: value})
             and self._mask.secrets(value) == value
         }
 
@@ -69,11 +77,15 @@ class Luggage:
         """As a worker may see them."""
         agents = {}
         for name, own in settings.agents.items():
-            command = own.command
-            if command and (script := self._script(own)):
-                command = f"./{_place_of(script)}{command.removeprefix(script)}"
+            first, space, rest = (own.command or "").partition(" ")
+            command = own.command and self._moved(first) + space + rest
             agents[name] = own.model_copy(update={"command": command, "env": self._env(name, own)})
-        return settings.model_copy(update={"agents": agents, "notify": None})
+        wrap = [*map(self._moved, settings.wrap[:1]), *settings.wrap[1:]]
+        changed = {"agents": agents, "wrap": wrap, "checks": [], "notify": None}
+        return settings.model_copy(update=changed)
+
+    def _moved(self, word: str) -> str:
+        return f"./{_place_of(word)}" if word.startswith(".") and self._is_ours(word) else word
 
     def require_safe_way(self, address: str) -> None:
         if self._confidential and not _private(address):
@@ -84,9 +96,15 @@ class Luggage:
             )
 
     def pack(self, archive: Path) -> None:
-        with tarfile.open(archive, "w", dereference=True) as tar:
-            for name, path in self.files.items():
-                tar.add(path, name)
+        """With settings that name the copied files, whose secrets are then kept out of commits."""
+        with tarfile.open(archive, "w") as tar:
+            for name, path in self._files.items():
+                as_link = not path.is_file() or files.matching(files.LITTER, [name])
+                tar.add(path if as_link else path.resolve(), name, recursive=False)
+            data = json.dumps({"copy": self._copy}).encode()
+            entry = tarfile.TarInfo(settings_files.FILE)
+            entry.size = len(data)
+            tar.addfile(entry, io.BytesIO(data))
 
 
 def personal_agents() -> dict[str, AgentSettings]:
@@ -94,13 +112,16 @@ def personal_agents() -> dict[str, AgentSettings]:
     return settings_files.load(Path(os.devnull)).agents
 
 
-def _place_of(script: str) -> str:
-    return "/".join("_up" if part == ".." else part for part in Path(script).parts)
+def _place_of(path: str) -> str:
+    return "/".join("_up" if part == ".." else part for part in Path(path).parts)
 
 
 def _private(address: str) -> bool:
-    parts = urlsplit(address if "://" in address else f"tcp://{address}")
     try:
-        return parts.scheme == "tls" or ipaddress.ip_address(parts.hostname or "").is_loopback
+        parts = urlsplit(address if "://" in address else f"tcp://{address}")
+        host = parts.hostname or ""
+        return (
+            parts.scheme == "tls" or host == "localhost" or ipaddress.ip_address(host).is_loopback
+        )
     except ValueError:
-        return parts.hostname == "localhost"
+        return False

@@ -92,7 +92,7 @@ class Remote:
         missing = [commit for commit in dict.fromkeys(commits) if commit not in self._sent]
         if not missing:
             return
-        if first and source.luggage.files:
+        if first:
             with self._scratch() as path:
                 source.luggage.pack(path)
                 self._ask(line.stopped, Guest.take_files, self._upload(path, line))

@@ -16,6 +16,8 @@ def connected(
     project: Project, address: str, mission: Mission
 ) -> AbstractContextManager["Cluster"]:
     """Refuses a cluster on which the mission could not run."""
+    if not address.strip():
+        raise BadInput("--cluster has no address.", "Give the one that `dask scheduler` prints.")
     if not importlib.util.find_spec("distributed"):
         raise BadInput(
             "--cluster needs Dask, which is not installed.",

@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 CONNECTING = 5.0
 GLANCE = 0.1
+_LOGGERS = ("asyncio", "distributed", "distributed.client", "tornado", "tornado.application")
 _PACKAGES = ("gitmission", "distributed")
 
 
@@ -33,8 +34,9 @@ class Unreachable(Exception):
 
 class Connection:
     def __init__(self, address: str) -> None:
-        for name in "distributed", "tornado", "asyncio":  # they log a traceback for each loss
-            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+        for name in _LOGGERS:  # they log a traceback for each loss
+            logger = logging.getLogger(name)
+            logger.handlers, logger.propagate = [logging.NullHandler()], False
         warnings.simplefilter("ignore", VersionMismatchWarning)
         self.address = address
         try:

@@ -20,7 +20,7 @@ from gitmission.model.mission import Mission
 from gitmission.model.names import now, work_branch
 from gitmission.model.record import Usage
 from gitmission.model.settings import Settings
-from gitmission.model.text import count, listing
+from gitmission.model.text import count, listing, one_line
 
 MOST_LOSSES = 3
 """A job that has taken so many workers down with it is not given another."""
@@ -75,8 +75,10 @@ class Cluster:
         if kept := self._luggage.left_behind:
             self._note(f"not sent, so workers use their own: {listing(kept)}")
         for remote in self._at_start:
-            with contextlib.suppress(Lost, Unreachable):
+            try:
                 self._salvage(remote, mission)
+            except (Lost, Unreachable, MissionError) as error:
+                self._note(f"work left on {remote.address} stays there: {one_line(str(error))}")
 
     def _salvage(self, remote: Remote, mission: Mission) -> None:
         prefix = work_branch(mission.id, "")
@@ -122,7 +124,7 @@ class Cluster:
 
     def _attempt(self, job: AgentJob, line: Line) -> AgentResult:
         settings = self._luggage.settings(job.settings)
-        earlier, _, worktree = job.resume.worktree.partition(" ") if job.resume else ("", "", "")
+        earlier = job.resume.worktree.partition(" ")[0] if job.resume else ""
 
         def able() -> list[Remote]:
             """A session can be resumed only where it ran, which is worth no waiting."""
@@ -134,9 +136,8 @@ class Cluster:
         spare = job.branch and f"{job.branch}@{job.task}"
         with self._roster.seat(able, job.agent, line) as remote:
             line.listen({"type": "action", "text": f"starting on {remote.address}"})
-            there = job.resume if remote.address == earlier else None
-            resume = there and there.model_copy(update={"worktree": worktree})
-            sent = job.model_copy(update={"settings": settings, "branch": spare, "resume": resume})
+            changed = {"settings": settings, "branch": spare} | _places_on(remote, job)
+            sent = job.model_copy(update=changed)
             result = remote.run(sent, [job.base, job.start], line)
         assert isinstance(result, AgentResult)
         if job.branch and spare and result.work:
@@ -175,3 +176,14 @@ class Cluster:
         if self._losses[job] < MOST_LOSSES:
             return Fault(kind="stopped", message=str(error))
         return Fault(kind="unreachable", message=f"{MOST_LOSSES} workers were lost with {job}")
+
+
+def _places_on(remote: Remote, job: AgentJob) -> dict[str, Any]:
+    """Here a worktree is known by its worker's address and its path. There, by its path alone."""
+    prefix, resume = f"{remote.address} ", job.resume
+    return {
+        "resume": resume.model_copy(update={"worktree": resume.worktree.removeprefix(prefix)})
+        if resume and resume.worktree.startswith(prefix)
+        else None,
+        "spared": [path.removeprefix(prefix) for path in job.spared if path.startswith(prefix)],
+    }

@@ -92,7 +92,8 @@ class Guest:
 
     def stranded(self, prefix: str) -> dict[str, str]:
         """The branches of attempts whose work nobody fetched, with their commits."""
-        sweep.sweep(self.repo)
+        # What is secret is remembered for each Repo, and the run's files have yet to arrive.
+        sweep.sweep(Repo(self.repo.top, self.repo.git_dir, self.repo.common))
         return {
             name.removeprefix("refs/heads/"): ref.commit
             for name, ref in self.repo.refs(f"refs/heads/{prefix}").items()

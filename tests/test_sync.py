@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from harness import Checkout, feature, script
+from harness import Checkout, feature, script, until
 
 
 @pytest.fixture
@@ -66,6 +66,24 @@ def test_a_fresh_clone_takes_over_a_mission_once_it_has_approved_the_commands(cl
     assert one.json("sync")["sent"] == ["missions"]
     two.mission("sync")
     assert (two.status()["state"], on_hub(one)) == ("merged", ["main", "missions"])
+
+
+def test_a_command_that_arrives_during_a_run_does_not_run(clones):
+    one, two = clones
+    one.agent("await go; build")
+    one.create()
+    one.mission("sync")
+    two.mission("sync")
+    edit(two, "a", feature("b", verify=[f"touch {one.folder}/ran"]))
+    two.mission("sync")
+    running = one.start("run")
+    until(one.calls)
+
+    one.mission("sync")
+    (one.folder / "go").touch()
+
+    assert "came from another clone" in running.communicate(timeout=120)[0]
+    assert (running.returncode, (one.folder / "ran").exists()) == (1, False)
 
 
 def test_changes_in_two_clones_both_survive_and_a_true_conflict_shuts_the_gate(clones):

@@ -78,6 +78,7 @@ class Remote:
         """
         asked = ("-z", "--format=%x01%h", "--name-only", "--diff-filter=A", "--no-renames")
         whole = ("--root", "--diff-merges=combined", "--ignore-missing", "--stdin")
+        theirs = theirs + [ref.commit for ref in self.repo.refs(self.tracking("")).values()]
         span = "".join(f"{line}\n" for line in [tip, *(f"^{commit}" for commit in theirs)])
         found, commit = {}, ""
         for field in self.repo.run("log", *asked, *whole, stdin=span.encode()).fields:

@@ -159,7 +159,7 @@ MEASURE = """<script>addEventListener("load", () => {
     overlaps: overlaps(".node rect").length + overlaps(".bar").length,
     spilt: all(".node").filter((node) =>
       box(node.querySelector("text")).right > box(node.querySelector("rect")).right).length,
-    dangling: all("a").filter((a) => !document.getElementById(a.hash.slice(1))).length,
+    dangling: all("a").filter((a) => !document.querySelector(a.getAttribute("href"))).length,
     fetched: performance.getEntriesByType("resource").length,
   });
 })</script>"""

@@ -1,5 +1,6 @@
 """`chat` opens an agent's own screen, and loses nothing that is done there."""
 
+import json
 import os
 import pty
 import subprocess
@@ -99,3 +100,31 @@ def test_a_session_keeps_its_worktree_while_other_features_start(repo):
     first, other, again = calls
     assert first[1] == again[1] != other[1]
     assert again[-2:] == ["--resume", "s-a"]
+
+
+def test_the_real_claude_shows_the_session_of_its_attempt(repo):
+    tmux = [real.system("tmux"), "-S", repo.folder / "tmux", "-f", "/dev/null"]
+    model = real.Model(repo, "claude")
+    model.script([{"match": "handoff", "steps": [{"say": "I gave up on it."}]}])
+    repo.settings(default_agent="claude", limits={"attempts": 1})
+    repo.create("a")
+    repo.mission("run", code=1)
+    used_before = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": ["dummy"]},
+        "projects": {str(repo.path): {"hasTrustDialogAccepted": True}},
+    }
+    (repo.machine.home / ".claude.json").write_text(json.dumps(used_before))
+
+    def shows(text):
+        return until(lambda: text in repo.run(*tmux, "capture-pane", "-p", "-S", "-").stdout, text)
+
+    repo.run(*tmux, "new-session", "-d", "sh", "-c", "git mission chat a; read -r _")
+    try:
+        shows("I gave up on it.")
+        repo.run(*tmux, "send-keys", "/exit")
+        shows("/exit")
+        repo.run(*tmux, "send-keys", "Enter")
+        shows("Next: git mission retry m/a")
+    finally:
+        repo.run(*tmux, "kill-server")

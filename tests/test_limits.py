@@ -189,9 +189,21 @@ def test_a_flood_of_output_and_broken_events_is_logged_in_little_memory(repo):
     with log.open() as lines:
         first, second = json.loads(next(lines)), json.loads(next(lines))
     assert (first["type"], first["text"]) == ("output", '{"type": "result"')
-    assert (second["type"], second["raw"]) == ("other", {"type": "new", "n": "NaN"})
+    assert second["raw"] == {"type": "new", "n": "NaN"}
     assert log.stat().st_size > 200_000_000
     log.unlink()
+
+
+def test_a_tasks_long_answer_is_kept_and_its_log_is_read_by_the_line(repo):
+    repo.agent(task="seq 900; echo '{\"found\": 3}'")
+    repo.settings()
+
+    task = repo.json("task", "run", "Count.", "--foreground")["task_id"]
+
+    shown = repo.mission("task", "logs", task, "--tail", "3").stdout.splitlines()
+    assert [line.split(" ", 1)[1] for line in shown] == ["899", "900", '{"found": 3}']
+    answer = (repo.path / ".git/mission/tasks" / task / "answer.txt").read_text()
+    assert answer.split("\n") == [*map(str, range(1, 901)), '{"found": 3}']
 
 
 def peak_memory(pid):

@@ -111,6 +111,18 @@ def test_a_limit_moves_the_work_to_the_next_agent(repo, refusal, know_the_reset)
     assert [a for a in AGENTS if f"{a} has reached a usage limit (it" in progress] == know_the_reset
 
 
+def test_an_overloaded_provider_and_an_unknown_model_cost_no_attempt(repo):
+    model = real.Model(repo, "claude")
+    repo.env["CLAUDE_CODE_MAX_RETRIES"] = "1"
+    repo.settings(roles={"worker": ["claude", "bot"]}, limits={"attempts": 1})
+    repo.create("a")
+
+    model.script([{"match": "Build", "steps": [{"status": 404}]}])
+    assert "Correct the settings" in repo.mission("run", code=1).stderr
+    model.script([{"match": "Build", "steps": [{"status": 529}]}])
+    assert "claude gets no answer from its provider" in repo.mission("run").stderr
+
+
 def test_the_budget_stops_claude_midway_and_a_higher_one_goes_on_in_its_session(repo):
     model = real.Model(repo, "claude")
     model.script([rule("Build a.", "touch half", "true", "true", "true", REPORT)])

@@ -1,5 +1,6 @@
 """Any program, run by sh."""
 
+import json
 import shlex
 from collections.abc import Iterator
 from typing import Any
@@ -32,3 +33,5 @@ class AnyCommand(Agent):
             elif text:
                 yield Event("text", text)
             yield Event("done", text)
+        else:
+            yield Event("output", json.dumps(event, ensure_ascii=False))

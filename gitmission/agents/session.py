@@ -65,6 +65,8 @@ def run(
             heard.fault = _why_it_left(agent, heard)
     elif watch.fault:
         heard.fault = watch.fault
+    if heard.retried and heard.fault and heard.fault.kind in ("provider", "timeout"):
+        heard.fault = notices.outage(heard.fault.message) or heard.fault
     return heard
 
 

@@ -17,9 +17,12 @@ from gitmission.model.text import clip
 Listener = Callable[[dict[str, Any]], None]
 """Gets each event as it is logged: `type`, `text`, and `usage` or `raw` where they apply."""
 
-_OBJECT = re.compile(r"^(\{.*)\n?", re.MULTILINE)
+_OBJECT = re.compile(r'^(\{[ \t]*".*)\n?', re.MULTILINE)
 _parse = json.JSONDecoder(parse_constant=str).decode
 _OTHER = Event("other")
+MAX_SAID = 50_000
+SINGLE_LINES = 10_000
+"""After so many, lines that are no event are logged a block at a time, so a flood costs little."""
 
 
 @dataclass
@@ -32,20 +35,21 @@ class Transcript:
     done: bool = False
     acted: bool = False
     exit_code: int | None = None
-    words: deque[str] = field(default_factory=lambda: deque(maxlen=12))
+    words: deque[str] = field(default_factory=lambda: deque(maxlen=1000))
     printed: deque[str] = field(default_factory=lambda: deque(maxlen=12))
     """The last of what was no event, and so not the model's own words."""
     retry: Event | None = None
     """The failed request that it has not yet got past."""
     retrying_since: float = 0
+    retried: bool = False
 
     @property
     def said(self) -> str:
-        return clip("\n".join(self.words).strip(), 2000)
+        return clip("\n".join(self.words).strip(), MAX_SAID)
 
     @property
     def complaint(self) -> str:
-        return clip("\n".join(self.printed), 2000)
+        return clip("\n".join(self.printed).strip(), 2000)
 
     @property
     def never_began(self) -> bool:
@@ -57,13 +61,14 @@ class Transcript:
 
     def take(self, event: Event) -> None:
         if event.type == "output":
-            if text := clip(event.text, 2000).strip():
-                self.printed.append(text)
-                if not (self.done and self.words):
-                    self.words.append(text)
+            text = clip(event.text, 2000)
+            self.printed.append(text)
+            if not (self.done and self.words):
+                self.words.append(text)
             return
         if event.type == "retry" and not self.retry:
             self.retrying_since = time.monotonic()
+        self.retried = self.retried or event.type == "retry"
         self.retry = event if event.type == "retry" else None
         self.usage = event.usage or self.usage
         if event.type == "session":
@@ -77,16 +82,15 @@ class Transcript:
             self.acted = self.acted or event.type == "action"
         if event.type == "text" and event.text.strip():
             self.words.clear()
-            self.words.append(clip(event.text, 2000))
+            self.words.append(clip(event.text, MAX_SAID))
 
 
 class Reader:
-    """Lines that are no event go on as one piece, so that a flood of them costs little."""
-
     def __init__(self, agent: Agent, listen: Listener) -> None:
         self.transcript = Transcript()
         self._agent = agent
         self._listen = listen
+        self._singles = SINGLE_LINES
 
     def stdout(self, data: bytes) -> None:
         text = data.decode(errors="replace")
@@ -114,7 +118,9 @@ class Reader:
 
     def _plain(self, text: str) -> None:
         if text:
-            self._tell([Event("output", text.removesuffix("\n"))])
+            lines = text.removesuffix("\n").split("\n", self._singles)
+            self._singles = max(self._singles - len(lines), 0)
+            self._tell([Event("output", line) for line in lines])
 
     def _tell(self, events: list[Event], **source: Any) -> None:
         """The first event carries the object that they all came from."""

@@ -18,6 +18,7 @@ from gitmission.model.handoff import Handoff
 from gitmission.model.job import AgentJob, AgentResult, Fault, Resume
 from gitmission.model.names import now
 from gitmission.model.record import Usage
+from gitmission.model.text import clip
 from gitmission.model.triage import Spent
 
 
@@ -91,7 +92,7 @@ class _Attempt:
             fault = None  # it had finished; the checks decide what the work is worth
         if "problem" in answer:
             status = f" (exit status {heard.exit_code})" if heard.exit_code else ""
-            last = f"\nIts last words: {heard.said}" if heard.said else ""
+            last = f"\nIts last words: {clip(heard.said, 2000)}" if heard.said else ""
             answer["problem"] = _worded(fault) if fault else f"{answer['problem']}{status}{last}"
         return answer | {
             "fault": fault,

@@ -25,7 +25,7 @@ class Log:
         self._room = MAX_LOG
 
     def __call__(self, event: dict[str, Any]) -> None:
-        if self._room > 0 or event["type"] != "output":
+        if self._room > 0 or event["type"] not in ("output", "other"):
             line = json.dumps({"time": round(time.time(), 3), **event}) + "\n"
             self._room -= self._file.write(line.encode())
 

@@ -99,9 +99,8 @@ class Staff:
         self._refusals[agent] += 1
         until = self._resting[agent] = staffing.rest_until(fault, self._refusals[agent], now)
         resets = f" (it resets at {_clock(fault.resets)})" if fault.resets else ""
-        self._limits[agent] = (
-            f"{agent} has reached a usage limit{resets}: {one_line(fault.message)}"
-        )
+        what = "gets no answer from its provider" if fault.outage else "has reached a usage limit"
+        self._limits[agent] = f"{agent} {what}{resets}: {one_line(fault.message)}"
         again = "" if until == math.inf else f"; it is asked again at {_clock(until)}"
         self.run.note(self._limits[agent] + again)
 

@@ -59,6 +59,8 @@ class Fault(Model):
     message: str
     resets: float | None = None
     """When a usage limit ends, in seconds since the epoch."""
+    outage: bool = False
+    """A `limit` that is no usage limit: the provider is overloaded or out of reach."""
 
 
 class Work(Model):

@@ -27,6 +27,15 @@ _LOGIN = re.compile(
     rf"|missing environment variable|{_STATUS}401)\b",
     re.IGNORECASE,
 )
+_NO_MODEL = re.compile(
+    r"model[ _]?not[ _]?found|\bmodels?\b.{0,80}(?:is not found|(?:does|may) not exist)",
+    re.IGNORECASE,
+)
+_OUTAGE = re.compile(
+    r"connection (?:error|refused|reset)|(?:cannot|unable to) connect|fetch failed|overloaded"
+    rf"|waiting for network|ENOTFOUND|EAI_AGAIN|ECONN|{_STATUS}(?:502|503|504|529)\b",
+    re.IGNORECASE,
+)
 _WHEN = r"\b(?:resets?|try again|retry|available again|until)"
 _EPOCH = re.compile(rf"(?:\||{_WHEN}\D{{1,8}})(\d{{10}})\b", re.IGNORECASE)
 _DELAY = re.compile(
@@ -46,15 +55,22 @@ def fault_of(error: str, now: float, status: int | None = None) -> Fault:
     message = clip(error.strip(), 2000) or "the agent reported an error, and no reason"
     if status in (402, 429) or (status != 401 and _LIMIT.search(message)):
         return Fault(kind="limit", message=message, resets=reset_time(message, now))
-    refused = status == 401 or _LOGIN.search(message)
-    return Fault(kind="login" if refused else "provider", message=message)
+    if status == 401 or _LOGIN.search(message):
+        return Fault(kind="login", message=message)
+    misnamed = status == 404 or _NO_MODEL.search(message)
+    return Fault(kind="setup" if misnamed else "provider", message=message)
+
+
+def outage(error: str) -> Fault | None:
+    """For an error that outlasted an agent's own retries. It is waited out like a limit."""
+    return Fault(kind="limit", message=error, outage=True) if _OUTAGE.search(error) else None
 
 
 def parting_notice(printed: str, now: float) -> Fault | None:
     """A limit or a failed login that a program named in its last lines, before it gave up."""
     lines = [line for line in printed.split("\n") if line.strip()][-LAST_LINES:]
     faults = (fault_of("\n".join(lines[n:]), now) for n in reversed(range(len(lines))))
-    return next((fault for fault in faults if fault.kind != "provider"), None)
+    return next((fault for fault in faults if fault.kind in ("limit", "login")), None)
 
 
 def reset_time(notice: str, now: float) -> float | None:

@@ -106,6 +106,8 @@ def event(line: str) -> list[Line]:
         text = " ".join(
             f"{key}={value}" for key, value in told["usage"].items() if value is not None
         )
+    elif kind == "other":
+        text = one_line(json.dumps(told.get("raw"), ensure_ascii=False), 120)
     label = {"text": "", "output": "", "action": "$ "}.get(kind, f"{kind}: ")
     style = {"action": "cyan", "fault": "red", "text": "", "output": ""}.get(kind, "dim")
     return [[clock, (label + part, style)] for part in text.rstrip("\n").split("\n")]

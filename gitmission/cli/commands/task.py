@@ -130,7 +130,11 @@ def kill(task: str, as_json: bool) -> None:
 @no_color_option
 def logs(task: str, tail: int | None, follow: bool, as_json: bool) -> None:
     """Show what a task said and did."""
-    for line in tasks.logs(project(), task, tail, follow):
+    lines = tasks.logs(project(), task, tail, follow)
+    if tail and not (follow or as_json):  # one event can hold many lines
+        terminal.write([shown for line in lines for shown in view.event(line)][-tail:])
+        return
+    for line in lines:
         if as_json:
             click.echo(line)
         else:

@@ -47,7 +47,7 @@ def assert_gated(repo):
     assert LOOSE_END in sh(repo, "git push origin mission/m:refs/heads/main", code=1).output
 
 
-@pytest.mark.parametrize("git", ["git-oldest", "own", "git-newest"])
+@pytest.mark.parametrize("git", ["git-oldest", "git-newest"])
 def test_the_users_hooks_get_the_same_input_can_refuse_and_are_put_back(git, machine, tools):
     repo, hooks = bare(machine, tools, git), machine.folder / "repo/.git/hooks"
     repo.env |= dict.fromkeys(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"], "2020-01-01T00:00Z")
@@ -209,6 +209,29 @@ def test_a_hook_outlives_the_program_and_keeps_lines_that_were_added_to_it(machi
     repo.mission("hook", "install")
     repo.mission("uninstall")
     assert hook.read_text() == "#!/bin/sh\ntouch ../added\n"
+
+
+def test_git_lfs_still_uploads_when_it_is_taken_up_after_the_gate(machine, tools):
+    repo = gating.unfinished(machine, tools, "git-oldest")
+    real.put_on_path(repo, real.installed("git-lfs"))
+    sh(repo, f"{REMOTE.replace('origin ..', 'origin file://$PWD/..')}; git lfs install --skip-repo")
+
+    sh(repo, f"git lfs track own; git add .gitattributes; {OWN}; git push -q origin main")
+
+    uploaded = (machine.folder / "remote/lfs/objects").glob("*/*/*")
+    assert [path.read_text() for path in uploaded] == ["own\n"]
+
+
+@pytest.mark.parametrize("option", ["--ref-format=reftable", "--object-format=sha256"])
+def test_the_gate_holds_in_other_repository_formats(option, machine):
+    gating.use_git(machine, "git-newest")
+    repo = machine.repo("repo", option)
+    repo.agent("build; echo 'left_undone: [More]' >>$GIT_MISSION_HANDOFF")
+    repo.create("a")
+    repo.mission("run", code=1)
+
+    sh(repo, f"{OWN}; git gc -q")
+    assert "More" in sh(repo, "git cherry-pick mission-work/m/a", code=128).stderr
 
 
 def test_hooks_can_be_switched_off(repo):

@@ -49,6 +49,10 @@ def missing(repo: Repo) -> list[str]:
     return absent
 
 
+def can_install(repo: Repo, name: str) -> bool:
+    return folder(repo).may_hold(name) or _reads_config_hooks(repo)
+
+
 def install(repo: Repo) -> None:
     """As far as it can be done without changing a tracked file or a folder that others share."""
     if repo.top == repo.git_dir and repo.enabled("core.bare"):

@@ -15,11 +15,18 @@ def _file(question: str) -> str:
     return f"answer-{question.encode().hex()[:200]}"
 
 
-def recall(project: Project, question: str) -> Any:
-    """The answer that was last given, if it still holds. Otherwise None."""
+def recall(project: Project, question: str, bases: bool = True) -> Any:
+    """The answer that was last given, if it still holds. Otherwise None.
+
+    Without `bases`, it is given even though a base has moved since.
+    """
     repo = project.repo
     if data := cache.read(repo.local, _file(question)):
         asked, patterns, seen, kept = json.loads(data)
+        if not bases:
+            ours = f"refs/heads/{mission_branch('')}"
+            patterns = [patterns[0], *(ref for ref in patterns if ref.startswith(ours))]
+            seen = {ref: tip for ref, tip in seen.items() if ref in patterns}
         if (asked, patterns[0]) == (question, repo.record_ref) and _tips(project, patterns) == seen:
             return kept
     return None

@@ -138,9 +138,11 @@ def _blockers(project: Project, name: str) -> list[BlockerRow]:
         mission = project.record.load(name)
         return entry_blockers(mission, branch.read(project.repo, mission))
 
-    status = recall(project, f"status {name}")
-    if status and status["state"] != "merged":
-        return list(status["blockers"])
+    # No move of the base lands a feature or ends an item, so such a refusal need not be redone.
+    status = recall(project, f"status {name}", bases=False) or {"blockers": []}
+    earlier: list[BlockerRow] = status["blockers"] or recall(project, f"blockers {name}", False)
+    if any(blocker["code"] in ("feature", "item") for blocker in earlier or ()):
+        return earlier
     try:
         return remembered(project, f"blockers {name}", answer)
     except MissionError as error:

@@ -30,7 +30,7 @@ def health(project: Project) -> Health:
     active = name != hooks.MAIN
     what = f"The gate is incomplete ({_UNGUARDED[name]})" if active else "The gate is not active"
     call = f'git mission hook {name} "$@"'
-    repairable = hooks.wanted(repo) and here.may_hold(name)
+    repairable = hooks.wanted(repo) and hooks.can_install(repo, name)
     if not hooks.wanted(repo):
         cause, cure = "mission.hooks is off", "git config --unset mission.hooks"
     elif repairable:

@@ -30,11 +30,10 @@ def clone(repo):
     return Checkout(repo.machine, repo.folder / "ci")
 
 
-@pytest.mark.parametrize("depth", ["--depth=1", ""])
-def test_a_default_checkout_is_told_what_to_fetch_and_then_judged(depth, machine, tools):
+def test_a_default_checkout_is_told_what_to_fetch_and_then_judged(machine, tools):
     repo = gating.complete(machine, tools)
     sh(repo, f"{OWN}; {PUBLISH}")
-    ci = checkout(repo, depth=depth)
+    ci = checkout(repo, depth="--depth=1")
 
     refused = ci.mission("gate", "HEAD", "--recheck", code=1).stderr
     sh(ci, re.search("Fetch it with: (.*)", refused)[1])

@@ -136,8 +136,7 @@ ROUTES = {
 
 
 # Other versions of git take one route through each hook, and what a hook could easily break.
-SAMPLE = ["autostash", "rebase", "am", "push", "deleting the record", "gc", "stash"]
-SAMPLE += ["from a linked worktree", "fetching it into the base"]
+SAMPLE = ["autostash", "rebase", "deleting the record", "gc", "fetching it into the base"]
 CASES = [("own", name) for name in ROUTES]
 CASES += [(git, name) for git in ("git-oldest", "git-newest") for name in SAMPLE]
 

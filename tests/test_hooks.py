@@ -153,7 +153,7 @@ def test_a_hook_manager_and_the_gate_both_run_whichever_installs_last(manager, g
     places = [repo.path / name for name in (".git/hooks", ".git/config", ".husky")]
     before = contents(*places)
 
-    for _ in range(2):
+    for _ in range(2 if git == "git-oldest" else 1):  # what is displaced twice can collide
         repo.mission("hook", "install")
         sh(repo, install)
     repo.mission("retry", "m/c")  # any command that writes

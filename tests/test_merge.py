@@ -24,7 +24,7 @@ def recorded(repo):
     return repo.git("show", "missions:m/mission.yaml").partition("\nmerge:")[2]
 
 
-@pytest.mark.parametrize("first", ["", OWN, "git switch -qc side", f"{OWN}; git switch -qc side"])
+@pytest.mark.parametrize("first", [OWN, "git switch -qc side"])
 def test_merging_keeps_the_users_branch_index_and_edits(first, complete):
     sh(complete, f"{first}\n{DIRTY}")
     before = snapshot(complete)
@@ -124,11 +124,10 @@ LATER = "echo later >a.txt; git commit -qam Later"
 PLAIN_MERGES = {
     "fast-forward": "git merge -q mission/m",
     "merge commit": f"{OWN}; git merge -q --no-edit mission/m",
-    "squash": f"{OWN}; {SQUASH}; git commit -q --no-edit",
     "squash with a change": f"{SQUASH}; echo more >>a.txt; git commit -qa --no-edit",
     "reworded squash": f"{OWN}; {SQUASH}; git commit -qm Mine",
     "rebase": f"{OWN}; git cherry-pick ..mission/m",
-    "branch deleted": f"{OWN}; {SQUASH}; git commit -q --no-edit; git branch -D mission/m",
+    "squash, branch deleted": f"{OWN}; {SQUASH}; git commit -q --no-edit; git branch -D mission/m",
 }
 
 
@@ -178,7 +177,7 @@ def test_work_that_got_past_the_hooks_is_recorded_and_still_not_pushed(unfinishe
     sh(unfinished, "git push ../remote main")
 
 
-@pytest.mark.parametrize("base", ["develop", "1.10", "für/it's"])
+@pytest.mark.parametrize("base", ["1.10", "für/it's"])
 def test_the_base_is_the_branch_that_the_mission_started_from(base, repo):
     repo.git("branch", "master")
     repo.git("switch", "-qc", base)

@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import sys
+from functools import cache
 from typing import TYPE_CHECKING
 
 import click
@@ -18,6 +19,14 @@ if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
 
+@cache
+def _command(name: str) -> click.Command:
+    found: click.Command = importlib.import_module(f"{__name__}.commands.{name}").command
+    for one in found, *getattr(found, "commands", {}).values():
+        no_color_option(one)
+    return found
+
+
 class Commands(click.Group):
     """Imports only the command that was asked for, from the file of that name in `commands/`."""
 
@@ -27,8 +36,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in (*self.list_commands(ctx), *HIDDEN):
             return None
-        found: click.Command = importlib.import_module(f"{__name__}.commands.{cmd_name}").command
-        return no_color_option(found)
+        return _command(cmd_name)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -7,7 +7,6 @@ from gitmission.cli.common import (
     emit,
     json_option,
     mission_argument,
-    no_color_option,
     project,
     read_file,
 )
@@ -36,7 +35,6 @@ def _rows(found: list[artifacts.Artifact]) -> list[terminal.Line]:
 @click.argument("words", nargs=-1, required=True, metavar="[MISSION] FILE")
 @click.option("--name", help="What to call it, if not as the file is called.")
 @json_option
-@no_color_option
 def put(words: tuple[str, ...], name: str | None, as_json: bool) -> None:
     """Add FILE, or replace the artifact of that name. `-` reads it from stdin."""
     mission, file = _mission_and_last(words)
@@ -49,7 +47,6 @@ def put(words: tuple[str, ...], name: str | None, as_json: bool) -> None:
 
 @command.command()
 @click.argument("words", nargs=-1, required=True, metavar="[MISSION] NAME")
-@no_color_option
 def get(words: tuple[str, ...]) -> None:
     """Print an artifact. Into a file or a pipe, byte for byte."""
     data = artifacts.get(project(), *_mission_and_last(words))
@@ -62,7 +59,6 @@ def get(words: tuple[str, ...]) -> None:
 @command.command("list")
 @mission_argument
 @json_option
-@no_color_option
 def list_(mission: str | None, as_json: bool) -> None:
     """List a mission's artifacts."""
     emit(artifacts.listed(project(), mission), as_json, _rows)

@@ -8,7 +8,6 @@ from gitmission.cli.common import (
     emit,
     json_option,
     mode_option,
-    no_color_option,
     project,
     read_file,
 )
@@ -38,7 +37,6 @@ def _exit_as(task: Task) -> None:
 @click.option("--snapshot", is_flag=True, help="Start from your files as they are, not from HEAD.")
 @mode_option
 @json_option
-@no_color_option
 def run(
     prompt: str,
     agent: str | None,
@@ -80,7 +78,6 @@ def run(
 @click.option("--since", metavar="WHEN", help="An ISO 8601 date, or 30m, 1h, 7d.")
 @click.option("--all", "every", is_flag=True, help=f"Show more than the last {view.MOST}.")
 @json_option
-@no_color_option
 def list_(
     status: str | None, agent: str | None, since: str | None, every: bool, as_json: bool
 ) -> None:
@@ -92,7 +89,6 @@ def list_(
 @command.command("show")
 @id_argument
 @json_option
-@no_color_option
 def show(task: str, as_json: bool) -> None:
     """Show a task, with its answer and its branch."""
     emit(tasks.show(project(), task), as_json, view.one)
@@ -102,7 +98,6 @@ def show(task: str, as_json: bool) -> None:
 @id_argument
 @click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Then exit with 3.")
 @json_option
-@no_color_option
 def wait(task: str, timeout: float | None, as_json: bool) -> None:
     """Wait until a task has ended, show it, and exit as it would have in the foreground."""
     result = tasks.wait(project(), task, timeout)
@@ -113,7 +108,6 @@ def wait(task: str, timeout: float | None, as_json: bool) -> None:
 @command.command("kill")
 @id_argument
 @json_option
-@no_color_option
 def kill(task: str, as_json: bool) -> None:
     """Stop a task and all that it started. Its work so far is kept.
 
@@ -127,7 +121,6 @@ def kill(task: str, as_json: bool) -> None:
 @click.option("--tail", type=click.IntRange(0), metavar="N", help="Only the last N events.")
 @click.option("-f", "--follow", is_flag=True, help="Go on until the task has ended.")
 @click.option("--json", "as_json", is_flag=True, help="Print the events as they are kept: JSONL.")
-@no_color_option
 def logs(task: str, tail: int | None, follow: bool, as_json: bool) -> None:
     """Show what a task said and did."""
     lines = tasks.logs(project(), task, tail, follow)

@@ -196,3 +196,15 @@ def test_ordinary_text_and_names_are_left_alone():
     assert Mask(values_in(copied, every=True))(told) == told
     assert unmistakable(values_in("PASSWORD=postgres\nTOKEN=$FROM_ELSEWHERE\n")) == []
     assert not any(map(files.is_secret, [".env.example", "env.py", "id_rsa.pub", "keys.md"]))
+
+
+def test_a_home_path_in_a_command_is_recorded_as_a_variable_and_runs_the_same(repo):
+    home = repo.machine.home
+    (home / "it's here").touch()
+    repo.settings(checks=[f"test -d {home} -a ! -d {home}2"])
+    verify = [f'test -f "{home}/it\'s here"', f"test -d '{home}'", f"test \\'{home} = \"'$HOME\""]
+    repo.create(feature("a", verify=verify))
+
+    repo.mission("run")
+
+    assert str(home) not in repo.git("log", "-p", "missions").replace(f"{home}2", "")

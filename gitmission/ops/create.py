@@ -1,5 +1,7 @@
 """`create`: check a plan and record it as a mission."""
 
+from pathlib import Path
+
 from gitmission.errors import BadInput, Refused
 from gitmission.git.commits import Move
 from gitmission.local import marks
@@ -12,6 +14,7 @@ from gitmission.model.status import Status
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
 from gitmission.rules import plan as plans
+from gitmission.rules import portable
 
 
 def read_plan(data: bytes, source: str = "plan") -> Plan:
@@ -22,8 +25,7 @@ def read_plan(data: bytes, source: str = "plan") -> Plan:
 
 def create(project: Project, plan: Plan) -> Status:
     """Record the plan and start its branch from the base. No agent runs yet."""
-    if found := plans.problems(plan):
-        raise BadInput("\n".join(cause for _, cause in found), "Correct the plan and try again.")
+    plan = recordable(plan)
     settings, (base, start) = project.settings, choose_base(project, plan.base)
     head = record(project, plans.creation(plan, settings, base, start, project.signature()))
     commands = plans.commands(head.checks, plan.features, head.assertions)
@@ -35,6 +37,13 @@ def create(project: Project, plan: Plan) -> Status:
             f"validators: {', '.join(head.validators)}, as the assertions or settings need"
         )
     return status(project, head.id)
+
+
+def recordable(plan: Plan) -> Plan:
+    """Checked, since a program can make any `Plan`, and with no home path in its commands."""
+    if found := plans.problems(plan):
+        raise BadInput("\n".join(cause for _, cause in found), "Correct the plan and try again.")
+    return portable.plan(plan, str(Path.home()))
 
 
 def record(project: Project, creation: Event) -> Head:

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from gitmission.errors import BadInput, Refused
+from gitmission.errors import Refused
 from gitmission.git import commits
 from gitmission.git.commits import Move
 from gitmission.local import marks
@@ -11,7 +11,7 @@ from gitmission.model.names import work_branch
 from gitmission.model.plan import Plan
 from gitmission.model.status import Status
 from gitmission.ops import find
-from gitmission.ops.create import require_no_secret
+from gitmission.ops.create import recordable, require_no_secret
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
 from gitmission.rules import editing
@@ -36,8 +36,7 @@ def edit(
     since: Plan | None = None,
 ) -> Edited:
     """Make `plan` the mission's. With `since`, only if that is still the plan that it replaces."""
-    if found := plans.problems(plan):
-        raise BadInput("\n".join(cause for _, cause in found), "Correct the plan and try again.")
+    plan = recordable(plan)
     writer, before = project.writer, find.mission(project, mission or plan.id)
     plan = Plan.model_validate(plan.model_dump(context=writer.mask))  # as the record would hold it
     by, changes = project.signature(), list[str]()

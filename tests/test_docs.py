@@ -1,0 +1,89 @@
+"""The manual's examples work."""
+
+import re
+import shlex
+
+import click
+import pytest
+from harness import ROOT
+
+from gitmission.cli import cli
+from gitmission.errors import BadInput
+from gitmission.model import yamlio
+from gitmission.model.document import parse
+from gitmission.model.handoff import Handoff
+from gitmission.model.settings import Settings
+from gitmission.model.triage import Sorting
+from gitmission.ops.create import read_plan
+
+PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
+NOT_OURS = {"repos", "reference-transaction", "pre-push"}  # other tools' YAML
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def accepted(data):
+    readers = [lambda d, m=model: parse(m, d, "", "") for model in (Settings, Handoff, Sorting)]
+    for read in read_plan, *readers:
+        try:
+            return read(data)
+        except BadInput:
+            continue
+    return NOT_OURS & set(yamlio.load(data))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_names_only_real_commands_options_keys_and_pages(page):
+    text = page.read_text()
+    for block in blocks(page, "yaml"):
+        assert accepted(block.encode()), block
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        assert not anchor or anchor in anchors(linked), f"{target}#{anchor}"
+    code = [*blocks(page, "(?:sh|console)"), *re.findall(r"`([^`\n]+)`", text)]
+    for line in re.findall(r"git mission ([a-z][^#|)\n]*)", "\n".join(code)):
+        words, command = re.sub(r'"[^"]*"', "", line).replace("[", "").replace("]", "").split(), cli
+        while isinstance(command, click.Group) and words and words[0].isalpha():
+            command = command.get_command(click.Context(command), words.pop(0))
+            assert command, line
+        known = {flag for param in command.params for flag in param.opts + param.secondary_opts}
+        assert {w for w in words if re.match(r"--?\w", w)} <= known | {"-h", "--help"}, line
+
+
+def test_the_tutorial_ends_with_the_work_on_main(repo):
+    plan = "title: CSV\nfeatures: [{id: csv, description: Add it.}]"
+    repo.agent(planner=f"say {shlex.quote(plan)}")
+    config = repo.machine.home / ".config/gitmission/config.yaml"
+    config.parent.mkdir(parents=True)
+    config.write_text(f"agents: {{bot: {{command: {repo.folder}/bot}}}}\n")
+    steps = "".join(blocks(ROOT / "docs/tutorial.md", "sh"))
+
+    repo.run("sh", "-ec", steps.replace("mission plan", "mission plan --yes"))
+
+    assert "csv.txt" in repo.files("main")
+
+
+def test_the_python_example_merges_its_mission(repo):
+    repo.settings()
+    repo.run("python", "-c", *blocks(ROOT / "docs/python.md", "python"))
+    assert {"French.txt", "German.txt"} <= set(repo.files("main"))
+
+
+def test_the_python_page_lists_real_functions():
+    rows = re.findall(
+        r"^\| (`.*`) \| (.*) \|$", (ROOT / "docs/python.md").read_text(), re.MULTILINE
+    )
+    assert rows
+    for modules, functions in rows:
+        for name in re.findall(r"`(\w+)`", modules):
+            module = __import__(f"gitmission.ops.{name}", fromlist=[name])
+            for function in re.findall(r"`(\w+)`", functions) or [name]:
+                assert callable(getattr(module, function))

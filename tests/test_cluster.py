@@ -274,3 +274,21 @@ def test_secrets_leave_this_machine_only_over_tls(repo):
     started = repo.json("run", "--cluster", cluster.address, "--background")
     repo.mission("task", "wait", started["task_id"])
     assert repo.features() == {"a": "done"}
+
+
+def test_the_real_claude_uses_the_workers_login_and_resumes_its_session_there(repo):
+    model = real.Model(repo, "claude")
+    theirs, repo.env = repo.env, dict(repo.machine.env)
+    login = {key: value for key, value in theirs.items() if key.startswith(("ANTH", "CLAUDE"))}
+    cluster = Cluster(repo).add("east", PATH=theirs["PATH"], **login)
+    work = "echo x >>a.txt; printf 'outcome: success\\nsummary: Did.\\n' >$GIT_MISSION_HANDOFF"
+    model.script([{"match": "handoff", "steps": [{"shell": work}, {"say": "Done."}]}])
+    repo.settings(default_agent="claude")
+    repo.create(feature("a", verify=["[ $(wc -l <a.txt) = 2 ]"]))
+
+    repo.mission("run", "--cluster", cluster.address)
+
+    first, second = repo.json("show", "a")["history"]
+    assert (first["result"], second["result"]) == ("failed", "landed")
+    assert first["session"] and first["session"] == second["session"]
+    assert repo.status()["usage"]["output_tokens"] > 0

@@ -22,7 +22,7 @@ with tempfile.TemporaryDirectory() as scratch:
         screens.append(shown.decode())
         time.sleep(0.1)
 
-screen = [screen for screen in screens if "working" in screen][-1]
+screen = max(screens, key=lambda shown: (shown.count("working"), shown.count("done")))
 console = Console(record=True, width=COLUMNS, file=io.StringIO())
 console.print(Text.from_ansi("\n".join(screen.rstrip().split("\n")[-18:])), no_wrap=True)
 svg = console.export_svg(title="git mission run", unique_id="run")

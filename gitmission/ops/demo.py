@@ -25,6 +25,7 @@ def demo(folder: str | Path | None = None, colour: bool = False, output: int = 1
         "agents": {"script": agent},
         "default_agent": "script",
         "checks": ["python3 -m unittest"],
+        "triage": False,
     }
     (target / FILE).write_bytes(yamlio.dump(settings))
     (target / ".gitignore").write_text("__pycache__/\n")

@@ -160,3 +160,13 @@ def test_route(git, name, machine, tools):
     if way_back:
         sh(repo, way_back[1])
     assert (sh(repo, guarded).stdout, snapshot(repo)) == before
+
+
+def test_the_way_back_from_a_commit_that_mixes_in_own_work_loses_none_of_it(machine, tools):
+    repo = gating.unfinished(machine, tools)
+
+    done = sh(repo, f"git cherry-pick -n mission/m; {DIRTY}; git commit -a --no-edit", code=128)
+    sh(repo, re.search("Put your checkout back with: (.*)", done.stderr)[1])
+
+    assert repo.git("status", "--porcelain") == "M README"
+    assert repo.git("show", "stash:staged") == "staged"

@@ -192,3 +192,13 @@ def test_the_base_is_the_branch_that_the_mission_started_from(base, repo):
 
     assert repo.files(base) == ["README", "a.txt", "new"]
     assert repo.git("rev-parse", "main", "master") == stale
+
+
+def test_a_check_from_another_clone_runs_on_the_merged_result_only_once_trusted(complete):
+    sh(complete, "rm -r .git/mission/approved")
+    complete.settings()
+    sh(complete, "git commit -qam 'No checks of our own'")
+
+    assert "another clone" in complete.mission("merge", code=1).stderr
+
+    assert "test ! -e broken" in complete.mission("merge", "--trust").stderr

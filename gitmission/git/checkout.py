@@ -38,13 +38,12 @@ def restore_command(repo: Repo, branch: str, refused: str, repeats: bool) -> str
         return set(repo.run("diff", "--name-only", "--no-renames", "-z", *what, "--").fields)
 
     moved = differing("HEAD", refused)
+    if not repeats and not repo("for-each-ref", "--count=1", "--contains", refused):
+        # A new commit, which may hold the only copy of something.
+        return "git stash push --staged" if moved & differing("--cached") else None
     if not moved or moved & differing("--cached", refused):
         return None
-    if moved & differing():
-        return "git reset -q"
-    if repeats or repo("for-each-ref", "--count=1", "--contains", refused):
-        return f"git read-tree -mu {refused[:12]} HEAD"
-    return "git stash push --staged"  # a new commit, which may hold the only copy of something
+    return "git reset -q" if moved & differing() else f"git read-tree -mu {refused[:12]} HEAD"
 
 
 def require_idle(repo: Repo, branch: str) -> Path | None:

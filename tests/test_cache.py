@@ -38,6 +38,7 @@ def test_an_answer_from_the_cache_is_the_answer_without_it(repo):
         "git branch -f mission/m built~",
         "git branch -D mission/m",
         "git branch mission/m built; git mission cancel later3",
+        "echo '{title: n, features: [{id: x, description: x}]}' | git mission create -",
         "git branch -f missions recorded",
         "git config mission.branch elsewhere",
         "git config --unset mission.branch; git pack-refs --all",
@@ -58,6 +59,7 @@ def test_an_answer_from_the_cache_is_the_answer_without_it(repo):
 
 def test_a_damaged_cache_is_rebuilt_without_a_word(repo):
     create(repo)
+    assert not SLOW_IMPORTS & imports(repo, "status")  # the change has left its answer
     cache, expected = repo.path / ".git/mission/cache", answers(repo)
     assert {"summaries", "mission-m"} < {path.name for path in cache.iterdir()}
     for damage in (

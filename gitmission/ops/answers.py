@@ -32,15 +32,26 @@ def recall(project: Project, question: str, bases: bool = True) -> Any:
     return None
 
 
-def remembered(project: Project, question: str, answer: Callable[[], T]) -> T:
-    """`answer` gives plain data, and depends only on the record, the missions and their bases."""
+def remembered(
+    project: Project,
+    question: str,
+    answer: Callable[[], T],
+    same: Callable[[T], list[str]] = lambda _: [],
+) -> T:
+    """`answer` gives plain data, and depends only on the record, the missions and their bases.
+
+    `same` names other questions that have that answer.
+    """
     if (kept := recall(project, question)) is not None:
         return cast(T, kept)
-    repo, name = project.repo, _file(question)
+    repo = project.repo
     record, patterns = project.record.tip(), _refs_in_play(project)
     seen, fresh = _tips(project, patterns), answer()
+    questions = {question, *same(fresh)}
     if record and record == seen.get(repo.record_ref) and seen == _tips(project, patterns):
-        cache.write(repo.local, name, json.dumps([question, patterns, seen, fresh]).encode())
+        for asked in questions:
+            data = json.dumps([asked, patterns, seen, fresh])
+            cache.write(repo.local, _file(asked), data.encode())
     return fresh
 
 

@@ -31,6 +31,11 @@ def _in_play(project: Project) -> list[str]:
             "Make one with `git mission plan GOAL` or `git mission create PLAN`, "
             "or fetch your team's with `git mission sync`.",
         )
+    return meant(every)
+
+
+def meant(every: list[Summary]) -> list[str]:
+    """The unmerged missions, and failing those the last one."""
     open_ = [s for s in unmerged(every) if s["state"] not in ("cancelled", "damaged")]
     return [summary["id"] for summary in open_ or unmerged(every) or every[-1:]]
 

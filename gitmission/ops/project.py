@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gitmission.git.writer import Writer
     from gitmission.model.record import Signature
     from gitmission.model.settings import Settings
+    from gitmission.rules.secrets import Mask
 
 
 class Project:
@@ -46,16 +47,15 @@ class Project:
     @cached_property
     def unguarded_writer(self) -> "Writer":
         """For recording what git shows, which is so whoever calls."""
-        from gitmission.git import pool
         from gitmission.git.writer import Writer
+
+        return Writer(self.repo, self._mask)
+
+    def _mask(self) -> "Mask":
+        from gitmission.git import pool
         from gitmission.local import settings
 
-        return Writer(
-            self.repo,
-            lambda: settings.mask(
-                self.checkout, self.settings, pool.folder(self.repo), self.repo.config
-            ),
-        )
+        return settings.mask(self.checkout, self.settings, pool.folder(self.repo), self.repo.config)
 
     @cached_property
     def writer(self) -> "Writer":

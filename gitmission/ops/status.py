@@ -72,7 +72,13 @@ def _recorded(project: Project, name: str | None) -> Status:
         merged = mission.head.state == "merged"
         return describe(mission, None if merged else branch.read(project.repo, mission))
 
-    return remembered(project, f"status {name or ''}", answer)
+    def same(found: Status) -> list[str]:
+        """A command that changes the only mission leaves the answer to a bare `status`."""
+        from gitmission.ops import find
+
+        return ["status "] if find.meant(project.record.summaries()) == [found["id"]] else []
+
+    return remembered(project, f"status {name or ''}", answer, same)
 
 
 def _with_runner(project: Project, recorded: Status) -> Status:

@@ -70,7 +70,7 @@ def test_with_nobody_to_ask_the_plan_is_kept_and_is_as_strict_when_recorded_late
 
 def test_a_planner_that_never_gets_it_right_ends_and_its_last_answer_is_kept(repo):
     repo.agent(planner="say 'title: Half a plan'")
-    repo.settings(limits={"attempts": 2})
+    repo.settings(limits={"attempts": 2}, checks=["test -f README"])
 
     said = repo.mission("plan", "Greet", "people.", "--yes", code=1).stderr
 
@@ -78,6 +78,9 @@ def test_a_planner_that_never_gets_it_right_ends_and_its_last_answer_is_kept(rep
     assert len(repo.calls("planner")) == 2
     (kept,) = repo.path.glob(".git/mission/plans/*")
     assert (str(kept) in said, kept.read_text()) == (True, "title: Half a plan\n")
+    kept.write_text(json.dumps(PLAN))
+    status = repo.json("create", kept)
+    assert (status["checks"], len(status["validators"])) == (["test -f README"], 2)
     assert "Cannot read gaol.md" in repo.mission("plan", "gaol.md", code=2).stderr
 
 

@@ -50,7 +50,7 @@ def test_what_an_agent_repeats_is_masked_wherever_it_came_from(repo):
         copy=["local.ini"],
         setup=[f"API_KEY={secrets['setup']} cat local.ini; test ! -e broken"],
     )
-    repo.create()
+    repo.create(feature("a", milestone=secrets["agent"]), id=None, title=secrets["variable"] + " m")
 
     shown = repo.mission("run", code=1).output
 

@@ -126,12 +126,32 @@ def test_a_requirement_changed_in_the_editor_is_no_longer_met(repo):
     assert repo.status()["state"] == "complete"
     edit("s/test -f a.txt/grep well a.txt/")
     assert [a["status"] for a in repo.status()["assertions"]] == ["pending"]
+    attempts = repo.git("rev-parse", "mission-work/m/a")
     assert "built again" in edit("s/Build a./Build a well./").stdout
+    assert repo.git("rev-parse", "refs/mission-kept/mission-work/m/a") == attempts
     assert (repo.status()["state"], repo.features()) == ("blocked", {"a": "pending"})
     repo.mission("run")
     assert "well" in repo.git("show", "mission/m:a.txt")
     refused = repo.mission("edit", "--file", "-", stdin=plan(feature("b")), code=1)
     assert "git mission revert m/a" in refused.stderr
+
+
+def test_an_old_file_undoes_no_edit_but_its_own(repo):
+    repo.create("a")
+    a, b, c = map(feature, "abc")
+
+    def edit(name, *features, options=(), code=0):
+        repo.write({name: plan(*features)})
+        return repo.mission("edit", "--file", name, *options, code=code).stderr
+
+    edit("mine", a, b)
+    edit("mine", a, c)
+    assert "undo an earlier edit of the feature c" in edit("old", a | {"agent": "x"}, code=1)
+    edit("theirs", a | {"verify": ["true"]}, c)
+    assert "undo an earlier edit of the feature a." in edit("mine", a, c, b, code=1)
+    edit("mine", a | {"verify": ["true"]})
+    edit("old", a, c, options=["--overwrite"])
+    assert repo.features() == {"a": "pending", "c": "pending"}
 
 
 PERSON = Signature(author="Test", at="2027-01-01T00:00:00.000Z")

@@ -1,7 +1,6 @@
 """Two clones share missions through a remote."""
 
 import json
-import os
 
 import pytest
 from harness import Checkout, feature, script, until
@@ -180,13 +179,10 @@ def test_twenty_changes_at_once_from_two_worktrees_are_kept_or_refused(repo):
     places = [repo, Checkout(repo.machine, repo.folder / "linked")]
     started = {}
     for n, name in enumerate(names):
-        os.mkfifo(repo.folder / name)
+        changed = (feature(one, milestone="new") if one == name else one for one in names)
+        (repo.folder / name).write_text(plan(*changed))
         change = ["edit", "--file", repo.folder / name] if n < 4 else ["cancel", name]
         started[name] = places[n % 2].start(*change)
-    pipes = {name: (repo.folder / name).open("w") for name in names[:4]}  # each has begun
-    for name, pipe in pipes.items():
-        with pipe:
-            pipe.write(plan(*(feature(n, milestone="new") if n == name else n for n in names)))
 
     said = {name: process.communicate(timeout=240)[0] for name, process in started.items()}
 
@@ -194,4 +190,4 @@ def test_twenty_changes_at_once_from_two_worktrees_are_kept_or_refused(repo):
     changed = [r["id"] for r in rows if r["milestone"] == "new" or r["status"] == "cancelled"]
     assert changed == [name for name, process in started.items() if process.returncode == 0]
     assert len(changed) == 17
-    assert all("was changed while you edited it" in said[n] for n in names if n not in changed)
+    assert all("would undo an earlier edit" in said[n] for n in names if n not in changed)

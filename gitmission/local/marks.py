@@ -35,3 +35,8 @@ def approved(local: Path, mission: str) -> Marks:
 
 def passed(local: Path, mission: str) -> Marks:
     return Marks(local / "passed" / mission)
+
+
+def plan_files(local: Path, mission: str) -> Marks:
+    """Each file that the mission was edited from, with the plan that it then gave."""
+    return Marks(local / "plan-files" / mission)

@@ -24,7 +24,7 @@ class FeatureSpec(Model):
 
     id: Name
     description: Sentence
-    milestone: Annotated[str, Field(min_length=1, max_length=200)] = DEFAULT_MILESTONE
+    milestone: Annotated[Prose, Field(min_length=1, max_length=200)] = DEFAULT_MILESTONE
     needs: Annotated[list[str], Listed] | None = Field(
         None, description="Features that must land first. Left out: every feature above."
     )

@@ -194,7 +194,7 @@ class Item(Stored):
     description: Prose
     detail: Prose = ""
     feature: str | None = None
-    milestone: str
+    milestone: Prose
     raised: str
     status: Literal["open", "fixed", "dismissed"] = "open"
     command: str | None = None
@@ -300,7 +300,7 @@ class Triage(Stored):
 
     task: Name
     agent: str
-    milestone: str
+    milestone: Prose
     started: Stamp
     ended: Stamp
     asked: list[str] = Field(default_factory=list)

@@ -5,6 +5,7 @@ from typing import TypedDict
 from gitmission.errors import MissionError
 from gitmission.git import commits, pool
 from gitmission.git.commits import Move
+from gitmission.git.repo import Ref
 from gitmission.model.names import mission_branch, work_branch
 from gitmission.ops import find
 from gitmission.ops.project import Project
@@ -52,9 +53,14 @@ def _put_away(project: Project, states: dict[str, str], done: Cleaned) -> list[M
         if checked_out_in:
             done["left"].append(f"{branch} is checked out in {checked_out_in}.")
             continue
-        target = f"{KEPT}/{branch}"
-        if target in kept and kept[target].commit != tip:
-            target += f"-{tip[:8]}"
-        moves += [Move(ref, None, tip), *([] if target in kept else [Move(target, tip, None)])]
+        moves += keeping(ref, tip, kept)
         done["branches"].append(branch)
     return moves
+
+
+def keeping(ref: str, tip: str, kept: dict[str, Ref]) -> list[Move]:
+    """The moves that put a branch away, beside those that are `kept` already."""
+    target = f"{KEPT}/{ref.removeprefix('refs/heads/')}"
+    if target in kept and kept[target].commit != tip:
+        target += f"-{tip[:8]}"
+    return [Move(ref, None, tip), *([] if target in kept else [Move(target, tip, None)])]

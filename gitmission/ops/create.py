@@ -16,6 +16,9 @@ from gitmission.ops.status import status
 from gitmission.rules import plan as plans
 from gitmission.rules import portable
 
+UNCHECKED = ".planner.yaml"
+"""Ends the name of a planner's answer that is kept as it was written, because it was invalid."""
+
 
 def read_plan(data: bytes, source: str = "plan") -> Plan:
     """The plan in a file's bytes. What is wrong with it is named by `source`, line and cause."""
@@ -23,9 +26,12 @@ def read_plan(data: bytes, source: str = "plan") -> Plan:
     return parse(Plan, data, source, hint, check=plans.problems)
 
 
-def create(project: Project, plan: Plan) -> Status:
+def create(project: Project, plan: Plan, source: str = "") -> Status:
     """Record the plan and start its branch from the base. No agent runs yet."""
-    plan = recordable(plan)
+    if source.endswith(UNCHECKED):
+        checks, validators = plans.frozen(plan, project.settings, by_agent=True)
+        plan = plan.model_copy(update={"checks": checks, "validators": validators})
+    plan = recordable(project, plan)
     settings, (base, start) = project.settings, choose_base(project, plan.base)
     head = record(project, plans.creation(plan, settings, base, start, project.signature()))
     commands = plans.commands(head.checks, plan.features, head.assertions)
@@ -39,8 +45,9 @@ def create(project: Project, plan: Plan) -> Status:
     return status(project, head.id)
 
 
-def recordable(plan: Plan) -> Plan:
-    """Checked, since a program can make any `Plan`, and with no home path in its commands."""
+def recordable(project: Project, plan: Plan) -> Plan:
+    """Checked, since a program can make any `Plan`, and as the record would hold it."""
+    plan = Plan.model_validate(plan.model_dump(context=project.writer.mask))
     if found := plans.problems(plan):
         raise BadInput("\n".join(cause for _, cause in found), "Correct the plan and try again.")
     return portable.plan(plan, str(Path.home()))

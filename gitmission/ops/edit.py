@@ -1,20 +1,22 @@
 """`edit`: change a mission's plan, also while it runs."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import TypedDict
 
 from gitmission.errors import Refused
-from gitmission.git import commits
-from gitmission.git.commits import Move
+from gitmission.git import commits, history
 from gitmission.local import marks
 from gitmission.model.mission import Event, Mission
 from gitmission.model.names import work_branch
 from gitmission.model.plan import Plan
 from gitmission.model.status import Status
-from gitmission.ops import find
+from gitmission.model.text import listing
+from gitmission.ops import clean, find
 from gitmission.ops.create import recordable, require_no_secret
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
-from gitmission.rules import editing
+from gitmission.rules import editing, staleness
 from gitmission.rules import plan as plans
 
 
@@ -23,9 +25,9 @@ class Edited(TypedDict):
     status: Status
 
 
-def current_plan(project: Project, mission: str | None = None, at: str | None = None) -> Plan:
-    """The plan as it stands, or stood at a commit of the record, to change and give to `edit`."""
-    return editing.plan_of(project.record.load(find.mission_id(project, mission), at))
+def current_plan(project: Project, mission: str | None = None) -> Plan:
+    """The plan as it stands, to change and give to `edit`."""
+    return editing.plan_of(project.record.load(find.mission_id(project, mission)))
 
 
 def edit(
@@ -34,12 +36,18 @@ def edit(
     mission: str | None = None,
     dry_run: bool = False,
     since: Plan | None = None,
+    source: Path | None = None,
+    overwrite: bool = False,
 ) -> Edited:
-    """Make `plan` the mission's. With `since`, only if that is still the plan that it replaces."""
-    plan = recordable(plan)
+    """Make `plan` the mission's. With `since`, only if that is still the plan that it replaces.
+
+    Without, it may be an old copy. So it undoes no edit, unless that was made from the same file,
+    `source`, or with `overwrite`.
+    """
+    plan = recordable(project, plan)
     writer, before = project.writer, find.mission(project, mission or plan.id)
-    plan = Plan.model_validate(plan.model_dump(context=writer.mask))  # as the record would hold it
     by, changes = project.signature(), list[str]()
+    file = source and str(source.resolve())
 
     def decide(current: Mission) -> Event | None:
         if since and editing.plan_of(current) != since:
@@ -50,16 +58,21 @@ def edit(
         event, changes[:] = editing.edit(current, plan, project.settings, by)
         if event is None:
             return None
+        after = current.after(event.documents, list(event.files))
+        if not (since or overwrite):
+            _require_fresh(project, current, after, file)
         # What another clone brought in is not approved merely by being left in.
-        new = sorted(_commands(current.after(event.documents)) - _commands(current))
+        new = sorted(_commands(after) - _commands(current))
         require_no_secret(project, new)
         if dry_run:
             return None
         marks.approved(project.repo.local, current.id).add(new)
-        _forget_landed_work(project, current, event)
+        _put_away_landed_work(project, current, after)
         return event
 
-    writer.update(before.id, decide)
+    edited = writer.update(before.id, decide)
+    if file and not dry_run:
+        marks.plan_files(project.repo.local, before.id).add([_as_in(file, editing.plan_of(edited))])
     return Edited(changes=changes, status=status(project, before.id))
 
 
@@ -68,11 +81,37 @@ def _commands(mission: Mission) -> set[str]:
     return set(plans.commands(head.checks, list(mission.features.values()), head.assertions))
 
 
-def _forget_landed_work(project: Project, mission: Mission, event: Event) -> None:
+def _as_in(file: str | None, plan: Plan) -> object:
+    return file, plan.model_dump_json()
+
+
+def _require_fresh(project: Project, current: Mission, after: Mission, file: str | None) -> None:
+    now, seen = editing.plan_of(current), marks.plan_files(project.repo.local, current.id)
+
+    def unseen() -> Iterator[Plan]:
+        """The plan before each edit, back to the last one that this file held."""
+        plan, tip = now, project.record.tip() or ""
+        for event in reversed(history.events(project.repo, tip, current.id)):
+            if event["event"].startswith(("edit", "triage")):
+                if _as_in(file, plan) in seen:
+                    return
+                before = project.repo.commit_of(f"{event['commit']}^")
+                yield (plan := editing.plan_of(project.record.load(current.id, before)))
+
+    if lost := staleness.undone(editing.plan_of(after), now, unseen()):
+        raise Refused(
+            f"This plan would undo an earlier edit of {listing(lost)}. Nothing was changed.",
+            f"Start from the present plan: git mission edit {current.id}\n"
+            "If that edit is to be undone, add --overwrite.",
+        )
+
+
+def _put_away_landed_work(project: Project, mission: Mission, after: Mission) -> None:
     """A feature that is built again starts from the tip, with which its old branch would clash."""
-    after = mission.after(event.documents).features
-    again = [n for n, f in mission.features.items() if f.status == "done" != after[n].status]
+    repo, features = project.repo, after.features
+    again = [n for n, f in mission.features.items() if f.status == "done" != features[n].status]
     refs = [f"refs/heads/{work_branch(mission.id, name)}" for name in again]
-    if refs and (found := project.repo.refs(*refs)):
-        moves = [Move(name, None, ref.commit) for name, ref in found.items()]
-        commits.move(project.repo, moves, "its work has landed")
+    if refs and (found := repo.refs(*refs)):
+        kept = repo.refs(clean.KEPT)
+        moves = [m for name, ref in found.items() for m in clean.keeping(name, ref.commit, kept)]
+        commits.move(repo, moves, "its work has landed")

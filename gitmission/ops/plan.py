@@ -14,7 +14,7 @@ from gitmission.model import yamlio
 from gitmission.model.names import new_id
 from gitmission.model.plan import Plan
 from gitmission.model.status import Status
-from gitmission.ops.create import choose_base, create, read_plan, require_no_secret
+from gitmission.ops.create import UNCHECKED, choose_base, create, read_plan, require_no_secret
 from gitmission.ops.project import Project
 from gitmission.rules import plan as plans
 from gitmission.rules import proposal
@@ -71,8 +71,8 @@ class Planning:
         except NoPlan as error:
             if had_one or not planner.answer:
                 raise
-            places.replace(self.file, planner.answer.encode())
-            hint = f"Its last answer is kept. Correct it, then: git mission create {self.file}"
+            places.replace(kept := self.file.with_suffix(UNCHECKED), planner.answer.encode())
+            hint = f"Its last answer is kept. Correct it, then: git mission create {kept}"
             raise NoPlan(error.message, hint) from None
         places.replace(self.file, yamlio.dump(plan.model_dump(mode="json", exclude_defaults=True)))
         return self.current()

@@ -14,4 +14,4 @@ def command(plan: str, as_json: bool) -> None:
 
     No agent starts until `git mission run`.
     """
-    emit(create(project(), read_plan(*read_file(plan, MAX_PLAN))), as_json, status.brief)
+    emit(create(project(), read_plan(*read_file(plan, MAX_PLAN)), plan), as_json, status.brief)

@@ -1,4 +1,5 @@
 from functools import partial
+from pathlib import Path
 
 import click
 
@@ -12,9 +13,12 @@ from gitmission.views.steering import edited
 @click.command("edit")
 @mission_argument
 @click.option("--file", metavar="PLAN", help="Take the plan from this file, or stdin for `-`.")
+@click.option("--overwrite", is_flag=True, help="Let the file undo edits that were made elsewhere.")
 @click.option("-n", "--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @json_option
-def command(mission: str | None, file: str | None, dry_run: bool, as_json: bool) -> None:
+def command(
+    mission: str | None, file: str | None, overwrite: bool, dry_run: bool, as_json: bool
+) -> None:
     """Change a mission's plan, in your editor or from a file. It may be running.
 
     A landed feature whose description or `verify` changes is built again, and a changed assertion
@@ -22,9 +26,9 @@ def command(mission: str | None, file: str | None, dry_run: bool, as_json: bool)
     """
     here = project()
     if file:
-        began = here.record.tip()  # a change made after this is not to be overwritten unseen
         new = read_plan(*read_file(file, MAX_PLAN))
-        result = edit(here, new, mission, dry_run, current_plan(here, mission or new.id, began))
+        source = Path(file) if file != "-" and Path(file).is_file() else None
+        result = edit(here, new, mission, dry_run, source=source, overwrite=overwrite)
     else:
         from gitmission.cli.editor import revise
 

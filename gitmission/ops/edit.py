@@ -47,7 +47,7 @@ def edit(
     plan = recordable(project, plan)
     writer, before = project.writer, find.mission(project, mission or plan.id)
     by, changes = project.signature(), list[str]()
-    file = source and str(source.resolve())
+    file = str(source.resolve()) if source else None
 
     def decide(current: Mission) -> Event | None:
         if since and editing.plan_of(current) != since:

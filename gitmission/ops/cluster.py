@@ -21,7 +21,8 @@ def connected(
     if not importlib.util.find_spec("distributed"):
         raise BadInput(
             "--cluster needs Dask, which is not installed.",
-            "Install it with: pip install 'gitmission[cluster]'",
+            "Add the extra gitmission[cluster]. In git mission's own source folder, run: "
+            "uv tool install --force '.[cluster]'",
         )
     from gitmission.engine.cluster import executor
 

@@ -3,12 +3,12 @@
 import shlex
 from typing import TypedDict
 
-from gitmission import __version__
 from gitmission.errors import BadInput
 from gitmission.local import places
 from gitmission.ops import hooks
 from gitmission.ops.project import Project
 
+_SOURCE = "Set the CI variable GIT_MISSION_SOURCE to the git URL from which pip gets git mission."
 CI = {
     "github": (
         ".github/workflows/mission-gate.yml",
@@ -35,10 +35,9 @@ def add_ci(project: Project, service: str) -> Posted:
     path = project.checkout / name
     if written := not path.exists():
         text = (places.shipped("templates") / "ci" / f"{service}.yml").read_text("utf-8")
-        text = text.replace("@version@", __version__)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text.replace("@record@", shlex.quote(project.repo.record_branch)), "utf-8")
-    return Posted(file=name, written=written, next=step)
+    return Posted(file=name, written=written, next=f"{step} {_SOURCE}")
 
 
 def add_to_server(folder: str) -> Posted:

@@ -13,7 +13,9 @@ jobs:
           persist-credentials: false
       # Add the steps that install what your `setup` and `checks` need.
       - name: Install git mission
-        run: pipx install gitmission==@version@
+        env:
+          GIT_MISSION_SOURCE: ${{ vars.GIT_MISSION_SOURCE }} # git+https://HOST/PATH.git@COMMIT
+        run: pipx install "${GIT_MISSION_SOURCE:?set this variable to the git URL of git mission}"
       - name: Fetch the missions
         run: |
           git config mission.branch @record@

@@ -7,7 +7,8 @@ mission-gate:
     GIT_DEPTH: "0"
     GIT_STRATEGY: clone # a checkout that is used again would keep an earlier job's branches
   before_script:
-    - pip install gitmission==@version@
+    # A CI/CD variable of the project: git+https://HOST/PATH.git@COMMIT
+    - pip install "${GIT_MISSION_SOURCE:?set this variable to the git URL of git mission}"
   script:
     - |
       git config mission.branch @record@

@@ -9,7 +9,7 @@ from gitmission.model.job import CheckResult
 from gitmission.model.mission import Branch
 from gitmission.model.names import now
 from gitmission.model.plan import Assertion
-from gitmission.rules import base_moves, validation, verdicts
+from gitmission.rules import base_moves, tip, validation
 
 
 class TipKeeper:
@@ -25,9 +25,9 @@ class TipKeeper:
         """Whether the checks' results on the tip are known. Until then nobody could be blamed."""
         run = self.run
         if self._checking or run.trouble:
-            return not self._checking and not verdicts.unchecked(run.mission, run.branch, False)
+            return not self._checking and not tip.unchecked(run.mission, run.branch, again=False)
         again, self._check_again = self._check_again, False
-        if not verdicts.unchecked(run.mission, run.branch, again):
+        if not tip.unchecked(run.mission, run.branch, again):
             return True
         if not run.stop.is_set():
             self._checking, checks = True, run.mission.head.checks
@@ -39,7 +39,7 @@ class TipKeeper:
     def _checked(self, branch: Branch, result: CheckResult) -> None:
         self._checking = False
         if self._usable(result) and branch.tip == self.run.branch.tip:
-            self.run.write(lambda m: verdicts.check_tip(m, branch, result.ran, now()))
+            self.run.write(lambda m: tip.check_tip(m, branch, result.ran, now()))
 
     def _usable(self, result: CheckResult) -> bool:
         if result.fault and result.fault.kind == "setup":
@@ -58,7 +58,7 @@ class TipKeeper:
                 run.write(lambda m: validation.add_validators(m, run.branch, now()))
         if not self._measuring and not run.branch.lost:
             again, self._measure_again = self._measure_again, False
-            if due := validation.to_measure(run.mission, run.branch, again):
+            if due := tip.to_measure(run.mission, run.branch, again):
                 self._measuring = True
                 commands = list(dict.fromkeys(assertion.run or "" for assertion in due))
                 then = partial(self._measured, due, run.branch.tree)
@@ -68,20 +68,15 @@ class TipKeeper:
         self._measuring = False
         if self._usable(result):
             settings = self.run.settings
-            self.run.write(lambda m: verdicts.measure(m, due, tree, result.ran, settings, now()))
+            self.run.write(lambda m: tip.measure(m, due, tree, result.ran, settings, now()))
 
     def compare_with_base(self) -> None:
         """Once all is built, so that a busy base costs one resolution and not one a landing."""
         run, base = self.run, self.run.base_tip
-        if (
-            base is None
-            or base == run.mission.head.start
-            or self._compared == (base, run.branch.tip)
-        ):
+        if base in (None, run.mission.head.start) or self._compared == (base, run.branch.tip):
             return
-        if all(
-            f.status in ("done", "cancelled") for f in run.mission.features.values() if f.builds
-        ):
+        builders = (f for f in run.mission.features.values() if f.builds)
+        if base and all(f.status in ("done", "cancelled") for f in builders):
             self._compared = base, run.branch.tip
             if paths := commits.merge(run.repo, run.branch.tip, base).conflicts:
                 run.write(lambda m: base_moves.conflict(m, base, paths, now()))

@@ -166,27 +166,3 @@ def assignment(mission: Mission, branch: Branch, validator: Feature) -> Assignme
     if not final:
         asked = [a for a in asked if a.id in own]
     return Assignment(branch.tip, branch.tree, new, asked)
-
-
-def to_measure(mission: Mission, branch: Branch, again: bool) -> list[Assertion]:
-    """Assertions whose command is due: when their milestone is built, and last on the tip.
-
-    With `again`, one that failed on this very tree is due too.
-    """
-    commanded = [a for a in mission.head.assertions if a.run]
-    if not commanded:
-        return []
-    stages = milestones(mission)
-    built = {stage.name for stage in stages if stage.built}
-    ready, judged = judgeable(mission), judgements(mission, branch.tree)
-    being_fixed = {item.assertion for item in mission.open_items()}
-
-    def due(name: str) -> bool:
-        last = judged.get(name)
-        if last is None:
-            return True
-        if last.tree == branch.tree:
-            return again and last.status != "passed"
-        return len(built) == len(stages) or (last.status != "passed" and name not in being_fixed)
-
-    return [a for a in commanded if ready.get(a.id) in built and due(a.id)]

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmission.engine.post import read_handoff
 from gitmission.errors import BadInput
 from gitmission.model import yamlio
 from gitmission.model.document import parse
+from gitmission.model.handoff import read_handoff
 from gitmission.model.settings import Settings
 from gitmission.ops.create import read_plan
 

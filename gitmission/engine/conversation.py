@@ -12,7 +12,7 @@ from gitmission.agents import registry, session
 from gitmission.engine import site
 from gitmission.engine.attempt import tenancy_of
 from gitmission.engine.checks import setup_fault
-from gitmission.engine.post import Post
+from gitmission.engine.exchange import Exchange
 from gitmission.engine.site import Line, Site
 from gitmission.git import pool
 from gitmission.git.repo import Repo
@@ -52,17 +52,20 @@ class Conversation:
         return Line(listen, self.hang_up.is_set)
 
     def _hold(self, place: Site) -> AgentResult:
-        job, post, started = self.job, Post(self.job, place), now()
-        post.lay_files()
+        job, exchange, started = self.job, Exchange(self.job, place), now()
+        exchange.lay_files()
         agent = registry.adapter(job.agent, job.settings)
-        invocation = agent.interactive(post.launch(post.resume), "" if post.resume else job.prompt)
+        invocation = agent.interactive(
+            exchange.launch(exchange.resume), "" if exchange.resume else job.prompt
+        )
         assert invocation
         busy = ", as the worktree of its last one is in use" if job.resume else ""
-        how = "resuming its session" if post.resume else f"with a new session{busy}"
+        how = "resuming its session" if exchange.resume else f"with a new session{busy}"
         self.note(f"opening {job.agent} in {place.path}, {how}")
-        env = post.env()
+        env = exchange.env()
         bare = processes.Program(place.wrapped(env), place.path, env)
-        status = self._wait_for(session.joined(bare, invocation, post.own))
+        status = self._wait_for(session.joined(bare, invocation, exchange.own))
+        answer = exchange.answer()
         return AgentResult(
             task=job.task,
             agent=job.agent,
@@ -71,10 +74,11 @@ class Conversation:
             started=started,
             ended=now(),
             exit_code=status,
-            session=post.resume.session if post.resume else None,
+            session=exchange.resume.session if exchange.resume else None,
             worktree=str(place.path),
-            bypass=post.own.bypass,
-            **post.answer(),
+            bypass=exchange.own.bypass,
+            handoff=answer.handoff,
+            problem=answer.problem,
         )
 
     def _wait_for(self, program: processes.Program) -> int:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, NonNegativeFloat
 
 from gitmission.model.base import Finding, Listed, Model, Outcome, Prose, Sentence, Severity
+from gitmission.model.document import MAX_HANDOFF, parse
 
 MAX_SAID = 500  # each becomes an item that someone must settle
 _NOTHING = {"", "-", "none", "nothing", "n/a", "no", "false", "unknown"}
@@ -56,3 +57,7 @@ class Handoff(Model):
     )
     assertions: Annotated[dict[Prose, Ruling], BeforeValidator(lambda v: v or {})] = {}
     cost_usd: Annotated[NonNegativeFloat | None, OrNothing] = None
+
+
+def read_handoff(data: bytes, source: str = "handoff") -> Handoff:
+    return parse(Handoff, data, source, "Correct the handoff, then try again.", MAX_HANDOFF)

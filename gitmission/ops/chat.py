@@ -9,7 +9,7 @@ from gitmission.agents import registry
 from gitmission.engine.briefing import Briefer
 from gitmission.engine.conversation import Conversation
 from gitmission.engine.desk import Desk
-from gitmission.engine.post import NO_HANDOFF
+from gitmission.engine.exchange import NO_HANDOFF
 from gitmission.engine.prompts import Prompts
 from gitmission.engine.sessions import last_session
 from gitmission.engine.site import Stopped

@@ -1,9 +1,8 @@
 import click
 
 from gitmission.cli.common import emit, feature_argument, json_option, project, read_file
-from gitmission.engine.post import read_handoff
 from gitmission.model.document import MAX_HANDOFF
-from gitmission.model.handoff import Handoff
+from gitmission.model.handoff import Handoff, read_handoff
 from gitmission.ops.take import handoff
 from gitmission.views.status import brief
 

@@ -1,16 +1,16 @@
-"""What an agent finds at its place of work, and the answer that it leaves there."""
+"""What passes between us and an agent: its files and variables, and the answer it leaves."""
 
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from gitmission.agents import registry
 from gitmission.agents.protocol import Launch
 from gitmission.engine.site import Site
 from gitmission.errors import BadInput
 from gitmission.local.settings import read_input
-from gitmission.model.document import MAX_HANDOFF, MAX_PLAN, parse
-from gitmission.model.handoff import Handoff
+from gitmission.model.document import MAX_HANDOFF, MAX_PLAN
+from gitmission.model.handoff import Handoff, read_handoff
 from gitmission.model.job import AgentJob, Resume
 from gitmission.model.settings import AgentSettings
 from gitmission.rules.files import EXCHANGE
@@ -19,11 +19,15 @@ HANDOFF = "handoff.yaml"
 NO_HANDOFF = "the agent wrote no handoff"
 
 
-def read_handoff(data: bytes, source: str = HANDOFF) -> Handoff:
-    return parse(Handoff, data, source, "Correct the handoff, then try again.", MAX_HANDOFF)
+class Answer(NamedTuple):
+    """A handoff, the planner's own text, or the reason why there is neither."""
+
+    handoff: Handoff | None = None
+    text: str = ""
+    problem: str = ""
 
 
-class Post:
+class Exchange:
     def __init__(self, job: AgentJob, place: Site) -> None:
         self.job = job
         self.place = place
@@ -57,20 +61,18 @@ class Post:
     def reports_success(self) -> bool:
         """Any other outcome may be what a careful program writes before it starts."""
         answer = self.answer()
-        return "answer" in answer or (
-            "handoff" in answer and answer["handoff"].outcome == "success"
-        )
+        return answer.handoff.outcome == "success" if answer.handoff else not answer.problem
 
-    def answer(self) -> dict[str, Any]:
+    def answer(self) -> Answer:
         """The handoff comes from its file alone: nothing that an agent prints is a result."""
         if not self.file.is_file():
-            return {"problem": NO_HANDOFF}
+            return Answer(problem=NO_HANDOFF)
         try:
             if self.job.role == "planner":
-                return {"answer": read_input(self.file, "", MAX_PLAN).decode(errors="replace")}
-            return {"handoff": read_handoff(read_input(self.file, "", MAX_HANDOFF))}
+                return Answer(text=read_input(self.file, "", MAX_PLAN).decode(errors="replace"))
+            return Answer(handoff=read_handoff(read_input(self.file, "", MAX_HANDOFF), HANDOFF))
         except BadInput as error:
-            return {"problem": f"the handoff cannot be read:\n{error.message}"}
+            return Answer(problem=f"the handoff cannot be read:\n{error.message}")
 
 
 def _anchored(own: AgentSettings, checkout: Path) -> AgentSettings:

@@ -1,15 +1,68 @@
 """`gate` and `complete`: ask whether a mission may be merged."""
 
+import os
+
 from gitmission.errors import Refused
 from gitmission.git import branch as branches
 from gitmission.model.mission import Event, Mission
+from gitmission.model.ruling import Ruling
 from gitmission.model.status import Status
 from gitmission.model.text import listing
-from gitmission.ops import find
+from gitmission.ops import find, revision, trust
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
-from gitmission.rules import steering
+from gitmission.rules import merging, steering
 from gitmission.rules.gate import blockers
+
+# The target of a pull request, as GitHub Actions and GitLab CI name it.
+TARGETS = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+
+
+def gate(
+    project: Project,
+    target: str | None = None,
+    again: bool = False,
+    base: str | None = None,
+    approve: trust.Approve | None = None,
+) -> Ruling:
+    """`target` is a mission or a revision. With `again`, the commands are run and not believed."""
+    repo, record = project.repo, revision.newest_record(project)
+    given = base or next(filter(None, map(os.environ.get, TARGETS)), None)
+    known = [summary["id"] for summary in record.summaries()]
+    names_one = (target or "").removeprefix("mission/").lower() in map(str.lower, known)
+    if record is project.record and (names_one or target is None):
+        mission = find.mission(project, target)
+        branch = branches.read(repo, mission)
+        missions, standing = [mission], merging.entry_blockers(mission, branch)
+        merged_as = mission.head.merge.commit if mission.head.merge else None
+        commit = branch.tip if branch else merged_as
+        given = base  # a mission has a base of its own, whatever CI's target is
+        named = base or mission.head.base
+        onto = revision.base_named(repo, named) if again else revision.Base(named, [])
+    else:
+        commit = revision.commit_of(project, record, target, known)
+        onto = (
+            revision.base_named(repo, given)
+            if given
+            else revision.likely_base(repo, record, commit)
+        )
+        missions, standing = revision.judge(repo, record, commit, onto)
+    ruling = Ruling(
+        open=not standing,
+        commit=commit,
+        base=onto.name,
+        missions=[mission.id for mission in missions],
+        blockers=standing,
+        proved=[],
+        from_record=[line for m in missions for line in merging.claims(m, commands=not again)],
+    )
+    if again and missions and commit:
+        from gitmission.ops import recheck  # it brings in the engine
+
+        # The record names the base, so on its own that could choose which checks count.
+        default = [] if given else revision.default_base(repo).tips[:1]
+        recheck.add(project, ruling, missions, [*onto.tips[:1], *default], approve)
+    return ruling
 
 
 def complete(project: Project, mission: str | None = None) -> Status:

@@ -7,6 +7,7 @@ from gitmission.model.mission import Mission
 from gitmission.model.report import Report
 from gitmission.model.text import listing
 from gitmission.ops import find, revision
+from gitmission.ops.gate import gate
 from gitmission.ops.project import Project
 from gitmission.rules.report import compose
 
@@ -31,7 +32,7 @@ def _fetched(project: Project, record: Record, name: str | None) -> Mission:
     known = [summary["id"] for summary in every]
     if name is None:
         unmerged = [summary["id"] for summary in find.unmerged(every)]
-        meant = revision.gate(project)["missions"][-1:] or unmerged or known[-1:]
+        meant = gate(project)["missions"][-1:] or unmerged or known[-1:]
     else:
         meant = [name.removeprefix("mission/")]
     if len(meant) != 1 or meant[0] not in known:

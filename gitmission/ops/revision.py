@@ -1,6 +1,5 @@
-"""`gate`: judge a mission, or any revision from a fetched record, as CI does."""
+"""Judge any revision by a record that may only have been fetched, as CI does."""
 
-import os
 from typing import NamedTuple
 
 from gitmission.errors import BadInput, Refused
@@ -10,59 +9,16 @@ from gitmission.git.record import Record
 from gitmission.git.repo import Repo
 from gitmission.model.document import nearest
 from gitmission.model.mission import Branch, Mission
-from gitmission.model.ruling import Ruling
 from gitmission.model.status import BlockerRow
 from gitmission.model.text import listing
-from gitmission.ops import find, recheck, trust
+from gitmission.ops import find
 from gitmission.ops.project import Project
 from gitmission.rules import merging
-
-# The target of a pull request, as GitHub Actions and GitLab CI name it.
-TARGETS = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
 
 
 class Base(NamedTuple):
     name: str
     tips: list[str]
-
-
-def gate(
-    project: Project,
-    target: str | None = None,
-    again: bool = False,
-    base: str | None = None,
-    approve: trust.Approve | None = None,
-) -> Ruling:
-    """`target` is a mission or a revision. With `again`, the commands are run and not believed."""
-    repo, record = project.repo, newest_record(project)
-    given = base or next(filter(None, map(os.environ.get, TARGETS)), None)
-    known = [summary["id"] for summary in record.summaries()]
-    names_one = (target or "").removeprefix("mission/").lower() in map(str.lower, known)
-    if record is project.record and (names_one or target is None):
-        mission = find.mission(project, target)
-        branch = branches.read(repo, mission)
-        missions, standing = [mission], merging.entry_blockers(mission, branch)
-        commit = branch.tip if branch else mission.head.merge.commit if mission.head.merge else None
-        named = base or mission.head.base
-        onto, given = _base(repo, named) if again else Base(named, []), base
-    else:
-        commit = _commit(project, record, target, known)
-        onto = _base(repo, given) if given else _likely_base(repo, record, commit)
-        missions, standing = _judge(repo, record, commit, onto)
-    ruling = Ruling(
-        open=not standing,
-        commit=commit,
-        base=onto.name,
-        missions=[mission.id for mission in missions],
-        blockers=standing,
-        proved=[],
-        from_record=[line for m in missions for line in merging.claims(m, commands=not again)],
-    )
-    if again and missions and commit:
-        # The record names the base, so on its own that could choose which checks count.
-        default = [] if given else _default_base(repo).tips[:1]
-        recheck.add(project, ruling, missions, [*onto.tips[:1], *default], approve)
-    return ruling
 
 
 def newest_record(project: Project) -> Record:
@@ -74,7 +30,7 @@ def newest_record(project: Project) -> Record:
     return best
 
 
-def _commit(project: Project, record: Record, target: str | None, known: list[str]) -> str:
+def commit_of(project: Project, record: Record, target: str | None, known: list[str]) -> str:
     repo = project.repo
     if target in known:
         if not (tip := branches.last_known_tip(repo, record.load(target))):
@@ -99,7 +55,7 @@ def _unfetched(repo: Repo, what: str) -> Refused:
     )
 
 
-def _base(repo: Repo, name: str) -> Base:
+def base_named(repo: Repo, name: str) -> Base:
     """The newest tip comes first."""
     tips = [ref.commit for ref in repo.refs(*branches.base_refs(name)).values()]
     if not (tips := tips or list(filter(None, [repo.commit_of(name)]))):
@@ -107,26 +63,26 @@ def _base(repo: Repo, name: str) -> Base:
     return Base(name, repo("merge-base", "--independent", *tips).split())
 
 
-def _default_base(repo: Repo) -> Base:
+def default_base(repo: Repo) -> Base:
     named = repo("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD").split()
-    return _base(repo, named[0]) if named else Base("", [])
+    return base_named(repo, named[0]) if named else Base("", [])
 
 
-def _likely_base(repo: Repo, record: Record, commit: str) -> Base:
+def likely_base(repo: Repo, record: Record, commit: str) -> Base:
     """The base of the newest mission whose work the commit holds, else the default branch."""
     every = [summary for summary in record.summaries() if summary["base"]]
     bases = {summary["id"]: summary["base"] for summary in every}
     unmerged = [summary["id"] for summary in find.unmerged(every)]
-    default = _default_base(repo)
+    default = default_base(repo)
     for found in work.find(repo, [commit], default.tips, []):
         if found.mission in unmerged:
-            return _base(repo, bases[found.mission])
+            return base_named(repo, bases[found.mission])
     if default.tips or not every:
         return default
-    return _base(repo, bases[unmerged[-1]] if unmerged else every[-1]["base"])
+    return base_named(repo, bases[unmerged[-1]] if unmerged else every[-1]["base"])
 
 
-def _judge(
+def judge(
     repo: Repo, record: Record, commit: str, base: Base
 ) -> tuple[list[Mission], list[BlockerRow]]:
     _require_history(repo, commit, base)

@@ -5,7 +5,7 @@ import click
 from gitmission.cli.common import emit, interactive, json_option, project
 from gitmission.cli.completion import missions, offering
 from gitmission.cli.trust import ask, trust_option
-from gitmission.ops.revision import gate
+from gitmission.ops.gate import gate
 from gitmission.views.gate import ruling
 
 

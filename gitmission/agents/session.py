@@ -98,7 +98,7 @@ class _Watch:
 
     def __call__(self, elapsed: float, silent: float) -> Reason | None:
         if self.stopped():
-            self.fault = Fault(kind="stopped", message="stopped")
+            self.fault = Fault.stopped()
             return "stopped"
         if silent > self.limits.grace and self._finished():
             return "finished"

@@ -27,7 +27,7 @@ def run_attempt(repo: Repo, job: AgentJob, line: Line) -> AgentResult:
         try:
             fields |= _Attempt(job, place).run()
         except Stopped:
-            fields["fault"] = Fault(kind="stopped", message="stopped")
+            fields["fault"] = Fault.stopped()
         work = place.slot.move_out()
     return AgentResult(
         task=job.task,

@@ -14,7 +14,7 @@ def run_checks(repo: Repo, job: CheckJob, line: Line) -> CheckResult:
         with site.opened(repo, job, line) as place:
             return _run(place, job)
     except Stopped:
-        return CheckResult(fault=Fault(kind="stopped", message="stopped"))
+        return CheckResult(fault=Fault.stopped())
 
 
 def setup_fault(ran: Ran) -> Fault:

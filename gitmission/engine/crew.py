@@ -12,15 +12,14 @@ from gitmission.engine.merge_queue import MergeQueue
 from gitmission.engine.run import Run
 from gitmission.engine.sessions import Homes, last_session
 from gitmission.engine.staff import Staff
-from gitmission.errors import MissionError
 from gitmission.git.worktree import kept_folder
 from gitmission.local.inbox import Delivery
 from gitmission.model.job import AgentJob, AgentResult
 from gitmission.model.mission import Event, Mission
-from gitmission.model.names import new_id, now
+from gitmission.model.names import now
 from gitmission.model.record import Feature
-from gitmission.model.status import Activity
 from gitmission.rules import attempts, mishaps, schedule, validation, verdicts
+from gitmission.rules.staffing import role_of
 from gitmission.rules.validation import Assignment
 
 if TYPE_CHECKING:
@@ -35,7 +34,6 @@ LONGEST_KEPT = 2.0
 @dataclass
 class Running:
     task: str
-    agent: str
     asked: str
     given: Assignment | None
     stop: threading.Event = field(default_factory=threading.Event)
@@ -101,14 +99,9 @@ class Crew:
     def _start(self, feature: Feature, agent: str) -> None:
         run, mission, tip, briefer = self.run, self.run.mission, self.run.branch.tip, self.briefer
         given = None if feature.builds else validation.assignment(mission, run.branch, feature)
-        running = Running(new_id("t"), agent, attempts.asked(mission, feature), given)
-        activity = Activity(
-            phase="working", task=running.task, agent=agent, since=time.time(), action=""
-        )
-        self.running[feature.id], run.activity[feature.id] = running, activity
-        names = {"mission": mission.id, "feature": feature.id}
-        role = "worker" if feature.builds else feature.kind
-        run.tasks.start(running.task, role, agent, run.options.task, **names)
+        activity = run.start_task(feature.id, role_of(feature), agent, feature=feature.id)
+        running = Running(activity["task"], attempts.asked(mission, feature), given)
+        self.running[feature.id] = running
         number, budget = attempts.number(feature), self.staff.budget_left()
         spared = self.homes.of_others(mission, feature)
         run.note(f"{feature.id} started: {agent}, attempt {number}")
@@ -137,7 +130,8 @@ class Crew:
                 resume=last_session(run.tasks, feature, agent) if feature.builds else None,
                 spared=spared,
                 budget_usd=budget,
-                **names,
+                mission=mission.id,
+                feature=feature.id,
                 **told,
             )
             result = run_as_task(run.tasks, run.executor, job, listen, stopped)
@@ -178,5 +172,4 @@ class Crew:
             why += "; its work so far is kept"
         run.write(lambda m: attempts.interrupt(m, result, why, run.settings, now(), hold=killed))
         if result.fault.kind == "setup":
-            hint = f"Correct the settings, then go on with: git mission run {run.mission.id}"
-            run.trouble = run.trouble or MissionError(f"{result.feature}: {why}", hint)
+            run.fail_setup(f"{result.feature}: {why}")

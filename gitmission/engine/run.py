@@ -94,13 +94,26 @@ class Run:
         return event is not None
 
     def pause(self, reason: str, now: bool = False) -> None:
-        self.write(
-            lambda m: (
-                steering.set_state(m, "paused", reason, now or m.head.stop_now)
-                if m.head.state == "running" or (m.head.state == "paused" and now)
-                else None
-            )
+        def decide(mission: Mission) -> Event | None:
+            head = mission.head
+            if head.state == "running" or (head.state == "paused" and now):
+                return steering.set_state(mission, "paused", reason, now or head.stop_now)
+            return None
+
+        self.write(decide)
+
+    def fail_setup(self, message: str) -> None:
+        hint = f"Correct the settings, then go on with: git mission run {self.mission.id}"
+        self.trouble = self.trouble or MissionError(message, hint)
+
+    def start_task(self, key: str, role: str, agent: str, **about: str) -> Activity:
+        """Enter an agent's job in the task index, and under `key` among the activities."""
+        task = new_id("t")
+        self.tasks.start(task, role, agent, self.options.task, mission=self.mission.id, **about)
+        self.activity[key] = Activity(
+            phase="working", task=task, agent=agent, since=time.time(), action=""
         )
+        return self.activity[key]
 
     def refresh(self) -> None:
         """Take up what others did to the record, the mission's branch and the base."""

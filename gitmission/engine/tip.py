@@ -3,7 +3,6 @@
 from functools import partial
 
 from gitmission.engine.run import Run
-from gitmission.errors import MissionError
 from gitmission.git import commits
 from gitmission.model.job import CheckResult
 from gitmission.model.mission import Branch
@@ -43,8 +42,7 @@ class TipKeeper:
 
     def _usable(self, result: CheckResult) -> bool:
         if result.fault and result.fault.kind == "setup":
-            hint = f"Correct the settings, then go on with: git mission run {self.run.mission.id}"
-            self.run.trouble = MissionError(result.fault.message, hint)
+            self.run.fail_setup(result.fault.message)
         return result.fault is None
 
     def tick(self) -> None:

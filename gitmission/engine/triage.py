@@ -1,6 +1,5 @@
 """Put a milestone's loose ends to the planner, so that few of them wait for a person."""
 
-import time
 from functools import partial
 from typing import Any
 
@@ -9,8 +8,7 @@ from gitmission.engine.journal import run_as_task
 from gitmission.engine.run import Run
 from gitmission.errors import BadInput
 from gitmission.model.job import AgentJob, AgentResult
-from gitmission.model.names import new_id, now
-from gitmission.model.status import Activity
+from gitmission.model.names import now
 from gitmission.model.text import count
 from gitmission.rules import triage
 from gitmission.rules.triage import LooseEnds
@@ -41,18 +39,12 @@ class Triager:
             self._start(ends, agent)
 
     def _start(self, ends: LooseEnds, agent: str) -> None:
-        run, mission, tip, briefer = (
-            self.run,
-            self.run.mission,
-            self.run.branch.tip,
-            self.crew.briefer,
-        )
-        task, budget = new_id("t"), self.crew.staff.budget_left()
-        activity = Activity(phase="working", task=task, agent=agent, since=time.time(), action="")
-        run.activity[ACTIVITY] = activity
-        self.crew.lent += 1
+        run, briefer = self.run, self.crew.briefer
+        mission, tip = run.mission, run.branch.tip
+        budget = self.crew.staff.budget_left()
         name = triage.TASK_NAME + ends.milestone
-        run.tasks.start(task, "planner", agent, run.options.task, mission=mission.id, name=name)
+        activity = run.start_task(ACTIVITY, "planner", agent, name=name)
+        self.crew.lent += 1
         run.doing = name
         what = f"{count(len(ends.items), 'item')}, {count(len(ends.failed), 'failed feature')}"
         run.note(f"{name} started: {agent}, {what}")
@@ -63,7 +55,7 @@ class Triager:
 
         def work() -> AgentResult:
             job = AgentJob(
-                task=task,
+                task=activity["task"],
                 owner=run.options.task,
                 agent=agent,
                 settings=run.settings,

@@ -3,7 +3,7 @@
 A job holds all that it needs besides git objects, so it can run on another machine.
 """
 
-from typing import Literal
+from typing import Literal, Self
 
 from gitmission.model.base import Model, Prose, Role
 from gitmission.model.handoff import Handoff
@@ -61,6 +61,10 @@ class Fault(Model):
     """When a usage limit ends, in seconds since the epoch."""
     outage: bool = False
     """A `limit` that is no usage limit: the provider is overloaded or out of reach."""
+
+    @classmethod
+    def stopped(cls) -> Self:
+        return cls(kind="stopped", message="stopped")
 
 
 class Work(Model):

@@ -24,7 +24,6 @@ from gitmission.model.text import count, listing, one_line
 
 MOST_LOSSES = 3
 """A job that has taken so many workers down with it is not given another."""
-_STOPPED = Fault(kind="stopped", message="stopped")
 
 
 @contextlib.contextmanager
@@ -165,7 +164,7 @@ class Cluster:
 
     def _fault(self, error: Exception, job: str) -> Fault:
         if isinstance(error, Stopped):
-            return _STOPPED
+            return Fault.stopped()
         try:
             self._connection.workers()  # with the scheduler, every worker seems lost
         except Unreachable as cause:

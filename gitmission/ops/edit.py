@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import TypedDict
 
 from gitmission.errors import Refused
-from gitmission.git import commits, history
+from gitmission.git import history, shelf
 from gitmission.local import marks
 from gitmission.model.mission import Event, Mission
 from gitmission.model.names import work_branch
 from gitmission.model.plan import Plan
 from gitmission.model.status import Status
 from gitmission.model.text import listing
-from gitmission.ops import clean, find
+from gitmission.ops import find
 from gitmission.ops.create import recordable, require_no_secret
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
@@ -111,7 +111,6 @@ def _put_away_landed_work(project: Project, mission: Mission, after: Mission) ->
     repo, features = project.repo, after.features
     again = [n for n, f in mission.features.items() if f.status == "done" != features[n].status]
     refs = [f"refs/heads/{work_branch(mission.id, name)}" for name in again]
-    if refs and (found := repo.refs(*refs)):
-        kept = repo.refs(clean.KEPT)
-        moves = [m for name, ref in found.items() for m in clean.keeping(name, ref.commit, kept)]
-        commits.move(repo, moves, "its work has landed")
+    if refs:
+        tips = {name: ref.commit for name, ref in repo.refs(*refs).items()}
+        shelf.put_away(repo, tips, "its work has landed")

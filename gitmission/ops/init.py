@@ -1,12 +1,28 @@
-"""`init`: write the project's settings."""
+"""`init`: write the project's settings, or set the gate up in a CI service or on a server."""
 
+import shlex
 from typing import TypedDict
 
+from gitmission.errors import BadInput
 from gitmission.local import places
 from gitmission.local.settings import FILE
 from gitmission.model import yamlio
+from gitmission.ops import hooks
 from gitmission.ops.project import Project
 from gitmission.rules import detect
+
+_SOURCE = "Set the CI variable GIT_MISSION_SOURCE to the git URL from which pip gets git mission."
+CI = {
+    "github": (
+        ".github/workflows/mission-gate.yml",
+        "Commit it, and make the check `mission-gate` required for the base branch.",
+    ),
+    "gitlab": (
+        ".gitlab/mission-gate.yml",
+        "Add `include: .gitlab/mission-gate.yml` to .gitlab-ci.yml, commit both, and switch on "
+        "'Pipelines must succeed'.",
+    ),
+}
 
 
 class Initialised(TypedDict):
@@ -44,3 +60,32 @@ def _top_files(project: Project) -> dict[str, str]:
 
 def _entry(key: str, commands: list[str], example: str) -> str:
     return yamlio.dump({key: commands}).decode().rstrip() if commands else f"# {key}: [{example}]"
+
+
+class Posted(TypedDict):
+    file: str
+    written: bool
+    """False when the file was there already, and was left as it is."""
+    next: str
+
+
+def add_ci(project: Project, service: str) -> Posted:
+    name, step = CI[service]
+    project.writer.writable_tip()
+    path = project.checkout / name
+    if written := not path.exists():
+        text = (places.shipped("templates") / "ci" / f"{service}.yml").read_text("utf-8")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text.replace("@record@", shlex.quote(project.repo.record_branch)), "utf-8")
+    return Posted(file=name, written=written, next=f"{step} {_SOURCE}")
+
+
+def add_to_server(folder: str) -> Posted:
+    server = Project(folder)
+    if not server.repo.enabled("core.bare"):
+        raise BadInput(
+            f"{folder} is no bare repository.",
+            "On the server, name the repository that people push to, such as project.git.",
+        )
+    step = "Pushes that bring a mission's unfinished work to its base are now refused."
+    return Posted(file=hooks.guard_server(server), written=True, next=step)

@@ -3,8 +3,7 @@
 from gitmission.local.settings import FILE
 from gitmission.model.text import count
 from gitmission.ops.clean import Cleaned
-from gitmission.ops.init import Initialised
-from gitmission.ops.outposts import Posted
+from gitmission.ops.init import Initialised, Posted
 from gitmission.views.terminal import Line
 
 

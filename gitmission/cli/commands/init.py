@@ -1,14 +1,13 @@
 import click
 
 from gitmission.cli.common import emit, json_option, project
-from gitmission.ops import outposts
-from gitmission.ops.init import init
+from gitmission.ops.init import CI, add_ci, add_to_server, init
 from gitmission.views.housekeeping import initialised, posted
 
 
 @click.command("init")
 @click.option(
-    "--ci", type=click.Choice(list(outposts.CI)), help="Instead, write a CI job that runs the gate."
+    "--ci", type=click.Choice(list(CI)), help="Instead, write a CI job that runs the gate."
 )
 @click.option(
     "--pre-receive",
@@ -24,8 +23,8 @@ def command(ci: str | None, server: str | None, as_json: bool) -> None:
     A file that is there already is left as it is.
     """
     if ci or server:
-        done = [outposts.add_ci(project(), ci)] if ci else []
-        done += [outposts.add_to_server(server)] if server else []
+        done = [add_ci(project(), ci)] if ci else []
+        done += [add_to_server(server)] if server else []
         emit(done, as_json, posted)
     else:
         emit(init(project()), as_json, initialised)

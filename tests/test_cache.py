@@ -18,8 +18,8 @@ def create(repo):
     repo.mission("cancel", "gone")
 
 
-def answers(repo):
-    done = [repo.mission(verb, "--json", code=None) for verb in ("status", "list")]
+def answers(repo, questions=("status", "list")):
+    done = [repo.mission(*words.split(), "--json", code=None) for words in questions]
     return [(one.returncode, one.stdout, one.stderr) for one in done]
 
 
@@ -55,6 +55,20 @@ def test_an_answer_from_the_cache_is_the_answer_without_it(repo):
         assert seen[-1] != seen[-2], change
         shutil.rmtree(cache, ignore_errors=True)
         aside.rename(cache)
+
+
+def test_the_detail_is_cached_until_the_record_moves(repo):
+    repo.agent("build; say 'outcome: partial' 'summary: Half.' 'left_undone: [The rest.]'")
+    repo.settings(triage=False)
+    repo.create("a")
+    questions = "show a", "items", "log"
+    before = answers(repo, questions)
+    assert not any(SLOW_IMPORTS & imports(repo, *words.split()) for words in questions)
+
+    repo.mission("run", code=1)
+
+    for old, new in zip(before, answers(repo, questions), strict=True):
+        assert new[0] == 0 and new != old
 
 
 def test_a_damaged_cache_is_rebuilt_without_a_word(repo):

@@ -26,7 +26,7 @@ class Desk:
     def __init__(self, repo: Repo, mission: str, feature: str) -> None:
         self.repo, self.mission, self.feature = repo, mission, feature
         self.branch = work_branch(mission, feature)
-        self.path = pool.folder(repo) / f"taken-{feature}-{digest(mission)[:6]}"
+        self.path = repo.pool / f"taken-{feature}-{digest(mission)[:6]}"
         self._slot = pool.Slot(repo, self.path)
 
     @property

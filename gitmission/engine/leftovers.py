@@ -15,7 +15,7 @@ def orphans(repo: Repo) -> list[psutil.Process]:
     found = []
     for process, env in processes.marked().items():
         slot = pool.Slot(repo, Path(env.get("GIT_MISSION_WORKTREE", "/nowhere")))
-        if slot.path.parent == pool.folder(repo) and slot.lock.path.exists():
+        if slot.path.parent == repo.pool and slot.lock.path.exists():
             tenancy = slot.tenancy() if slot.lock.held() else None
             if (not tenancy or tenancy.task != env[TASK]) and process.is_running():
                 found.append(process)
@@ -29,10 +29,10 @@ def uncleared(repo: Repo) -> list[Path]:
 
 def vanished(repo: Repo) -> list[Path]:
     """Worktrees of ours that git still lists, though their folder is gone."""
-    ours = (path for path in repo.worktrees() if path.parent == pool.folder(repo))
+    ours = (path for path in repo.worktrees() if path.parent == repo.pool)
     return [path for path in ours if not path.exists()]
 
 
 def strays(repo: Repo) -> list[Path]:
     """Folders that were set aside because git had forgotten them."""
-    return sorted(pool.folder(repo).glob("stray-*"))
+    return sorted(repo.pool.glob("stray-*"))

@@ -1,7 +1,6 @@
 """The facts about `mission/<id>` that the gate judges."""
 
 from gitmission.git import commits
-from gitmission.git.leaks import Scanner
 from gitmission.git.repo import Repo
 from gitmission.model.mission import Branch, Mission
 from gitmission.model.names import mission_branch
@@ -37,7 +36,7 @@ def read(
         return None
     bases = base_tips(repo, mission.head) if bases is None else bases
     span = [tip, "--not", *(bases or [mission.head.start]), "--"]
-    log = repo.run("log", "-z", "--topo-order", "--reverse", f"--format={_FORMAT}", *span)
+    log = repo.ask("log", "-z", "--topo-order", "--reverse", f"--format={_FORMAT}", *span)
     rows = [entry.split("\x01") for entry in log.fields]
     own = {commit: feature.strip() or None for commit, _, _, feature in rows}
     for commit, _, parents, feature in rows:
@@ -52,7 +51,11 @@ def _leaks(repo: Repo, mission: Mission, own: dict[str, str | None], base: str) 
     """What we landed was cleared of secrets before it was checked."""
     landed = {commit for feature in mission.features.values() for commit in feature.commits}
     others = [commit for commit in own if commit not in landed]
-    return tuple(Scanner(repo, base).in_commits(others)) if others else ()
+    if not others:
+        return ()
+    from gitmission.git.leaks import Scanner  # it loads the settings, which few reads need
+
+    return tuple(Scanner(repo, base).in_commits(others))
 
 
 def _is_plain_merge(repo: Repo, commit: str, parents: list[str]) -> bool:

@@ -33,7 +33,7 @@ class Blamed(NamedTuple):
 def events(repo: Repo, tip: str, mission: str) -> list[Logged]:
     """Oldest first. A merge of two clones' records counts where both had changed the mission."""
     asked = ("-z", "--simplify-merges", "--date-order", "--reverse", "--no-follow")
-    log = repo.run("log", *asked, f"--format={_EVENT}", tip, "--", f"{mission}/").fields
+    log = repo.ask("log", *asked, f"--format={_EVENT}", tip, "--", f"{mission}/").fields
     return [
         Logged(
             commit=commit,

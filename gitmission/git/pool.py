@@ -4,7 +4,6 @@ Agents get `work-N` and checks get `check-N`, so no agent ever enters where a ch
 """
 
 import contextlib
-import hashlib
 import itertools
 import json
 from collections.abc import Container, Iterator
@@ -19,15 +18,7 @@ from gitmission.local import places
 from gitmission.local.locks import Lock
 from gitmission.local.tasks import Tasks
 from gitmission.model.job import Work
-from gitmission.model.names import slug
 from gitmission.model.text import listing
-
-
-def folder(repo: Repo) -> Path:
-    """This repository's share of `$GIT_MISSION_HOME`."""
-    project = repo.common.parent if repo.common.name.startswith(".") else repo.common
-    key = hashlib.sha256(bytes(repo.common)).hexdigest()[:10]
-    return places.home() / f"{slug(project.name)}-{key}"
 
 
 class Held(MissionError):
@@ -115,7 +106,7 @@ def lease(
     repo: Repo, kind: str, preferred: str = "", spared: Container[str] = ()
 ) -> Iterator[Slot]:
     """The first free slot, or the one at the path `preferred` if that is free."""
-    root = folder(repo)
+    root = repo.pool
     first = [Path(preferred)] if Path(preferred).parent == root else []
     every = (root / f"{kind}-{n}" for n in itertools.count(1))
     for path in itertools.chain(first, (path for path in every if str(path) not in spared)):
@@ -136,7 +127,7 @@ def lease(
 
 def idle_slots(repo: Repo) -> Iterator[Slot]:
     """Each slot that nobody is using, locked for as long as the caller looks at it."""
-    for lock in sorted(folder(repo).glob("*.lock")):
+    for lock in sorted(repo.pool.glob("*.lock")):
         slot = Slot(repo, lock.with_suffix(""))
         if slot.lock.acquire(wait=False):
             try:

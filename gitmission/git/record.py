@@ -62,7 +62,7 @@ class Record:
         listed_at, found = self._folders
         if listed_at != tip:
             self.require_known_format(tip)
-            listed = self.repo.run("ls-tree", "-z", "--full-tree", tip).fields
+            listed = self.repo.ask("ls-tree", "-z", "--full-tree", tip).fields
             entries = (entry.split(None, 3) for entry in listed)
             found = {name: tree for _, kind, tree, name in entries if kind == "tree"}
             self._folders = tip, found
@@ -157,14 +157,14 @@ class Record:
         return tip.decode(), Mission.model_validate_json(data) if data else None
 
     def _listed(self, name: str, tip: str) -> dict[str, str | None]:
-        entries = self.repo.run(
-            "ls-tree", "-r", "-z", "--full-tree", f"{tip}:{name}", ok=None
+        entries = self.repo.ask(
+            "ls-tree", "-r", "-z", "--full-tree", f"{tip}:{name}", may_fail=True
         ).fields
         return {path: blob for _, _, blob, path in (e.split(None, 3) for e in entries)}
 
     def _changed(self, name: str, since: str, tip: str) -> dict[str, str | None] | None:
         try:
-            fields = self.repo.run(
+            fields = self.repo.ask(
                 "diff-tree", "-r", "-z", f"{since}:{name}", f"{tip}:{name}"
             ).fields
         except GitFailed:

@@ -5,7 +5,7 @@ import platform
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitmission.git import bundles, commits, pool
+from gitmission.git import bundles, commits
 from gitmission.git.repo import Git, Repo
 from gitmission.local import places
 from gitmission.local.locks import Lock
@@ -31,7 +31,7 @@ def origin_of(repo: Repo) -> Origin:
     # A clone whose history is cut off elsewhere cannot be filled up from this one.
     key = hashlib.sha256(platform.node().encode() + files.get("shallow", b"")).hexdigest()[:6]
     object_format = repo.config.get("extensions.objectformat", "sha1")
-    return Origin(f"{pool.folder(repo).name}-{key}", object_format, commits.identity(repo), files)
+    return Origin(f"{repo.pool.name}-{key}", object_format, commits.identity(repo), files)
 
 
 def landmarks(repo: Repo, base: str, start: str) -> dict[str, str]:

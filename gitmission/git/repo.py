@@ -3,13 +3,14 @@
 import os
 import re
 import subprocess
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitmission.errors import BadInput, GitFailed
 from gitmission.git import reader
 from gitmission.local import places
+from gitmission.model.names import slug
 
 if TYPE_CHECKING:
     from git.cmd import _AutoInterrupt as Process
@@ -121,7 +122,7 @@ class Repo(Git):
         self.common = common
         self.local = common / "mission"
         """Tasks, locks and caches: shared by the clone's worktrees, and never committed."""
-        self.reader = reader.Reader(partial(_start, [*self._where, *_QUIET, *reader.COMMAND], True))
+        self.reader = reader.Reader(["git", *self._where, *_QUIET])
 
     @classmethod
     def open(cls, path: str | Path = ".") -> "Repo":
@@ -136,10 +137,10 @@ class Repo(Git):
         git_dir, common, *top = map(Path, lines)
         return cls(top[0] if top else git_dir, git_dir, common)
 
-    def ask(self, *args: str, stdin: bytes = b"") -> Output:
+    def ask(self, *args: str, stdin: bytes = b"", may_fail: bool = False) -> Output:
         """`run`, for a command that only reads and whose caller cannot wait for GitPython."""
         answer = _ask(*self._where, *_QUIET, *args, stdin=stdin)
-        if answer.status:
+        if answer.status and not may_fail:
             raise GitFailed(f"git {args[0]} failed: {answer.error}", _DOCTOR)
         return answer
 
@@ -182,6 +183,15 @@ class Repo(Git):
             return self.top
         every = self.worktrees()
         return next((path for path in every if path.parent.parent != ours), every[0])
+
+    @cached_property
+    def pool(self) -> Path:
+        """Where our worktrees are: this repository's share of `$GIT_MISSION_HOME`."""
+        import hashlib
+
+        project = self.common.parent if self.common.name.startswith(".") else self.common
+        key = hashlib.sha256(bytes(self.common)).hexdigest()[:10]
+        return places.home() / f"{slug(project.name)}-{key}"
 
     def worktrees(self) -> list[Path]:
         """Every checkout of the repository, the main one first."""

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from gitmission.errors import GitFailed, Refused
 from gitmission.git import commits
@@ -15,7 +16,9 @@ from gitmission.model import yamlio
 from gitmission.model.mission import Event, Mission
 from gitmission.model.record import FORMAT, Document, Feature, Head
 from gitmission.model.text import one_line
-from gitmission.rules.secrets import Mask
+
+if TYPE_CHECKING:
+    from gitmission.rules.secrets import Mask
 
 MAX_TRAILERS = 50
 
@@ -29,12 +32,12 @@ class CheckedOut(Refused):
 
 
 class Writer(Record):
-    def __init__(self, repo: Repo, make_mask: Callable[[], Mask]) -> None:
+    def __init__(self, repo: Repo, make_mask: Callable[[], "Mask"]) -> None:
         super().__init__(repo)
         self._make_mask = make_mask
 
     @cached_property
-    def mask(self) -> Mask:
+    def mask(self) -> "Mask":
         return self._make_mask()
 
     def lock(self) -> Lock:

@@ -1,6 +1,7 @@
 """Answers to read commands, kept for as long as the refs that they came from stand still."""
 
 import json
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -12,7 +13,7 @@ T = TypeVar("T")
 
 
 def _file(question: str) -> str:
-    return f"answer-{question.encode().hex()[:200]}"
+    return f"answer-{os.fsencode(question).hex()[:200]}"
 
 
 def recall(project: Project, question: str, bases: bool = True) -> Any:

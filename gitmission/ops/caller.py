@@ -24,9 +24,7 @@ def refuse_mission_agents(repo: Repo) -> None:
 def _in_pool(repo: Repo) -> bool:
     if repo.git_dir == repo.common or not repo.top.name.startswith(("work-", "check-")):
         return False
-    from gitmission.git import pool  # slow to import, and hooks come this way
-
-    return repo.top.parent == pool.folder(repo)
+    return repo.top.parent == repo.pool
 
 
 def _is_marked(repo: Repo, env: Mapping[str, str]) -> bool:

@@ -47,7 +47,7 @@ def create(project: Project, plan: Plan, source: str = "") -> Status:
 
 def recordable(project: Project, plan: Plan) -> Plan:
     """Checked, since a program can make any `Plan`, and as the record would hold it."""
-    plan = Plan.model_validate(plan.model_dump(context=project.writer.mask))
+    plan = Plan.model_validate(plan.model_dump(context=project.unguarded_writer.mask))
     if found := plans.problems(plan):
         raise BadInput("\n".join(cause for _, cause in found), "Correct the plan and try again.")
     return portable.plan(plan, str(Path.home()))

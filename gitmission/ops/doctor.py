@@ -11,7 +11,7 @@ from typing import Literal, TypedDict
 from gitmission.agents import registry
 from gitmission.engine import leftovers, recovery
 from gitmission.errors import MissionError
-from gitmission.git import commits, pool, repair
+from gitmission.git import commits, repair
 from gitmission.local import places, processes, runs
 from gitmission.local.settings import FILE
 from gitmission.model.settings import Settings
@@ -218,7 +218,7 @@ def _worktrees(project: Project) -> Iterator[_Finding]:
         cure = "Set GIT_MISSION_HOME to a folder that you can write to."
         yield _Finding("fault", f"Worktrees cannot be made in {home}.", cure)
         return
-    kept = [path for path in repo.worktrees() if path.parent == pool.folder(repo) and path.exists()]
+    kept = [path for path in repo.worktrees() if path.parent == repo.pool and path.exists()]
     yield _Finding("ok", f"{count(len(kept), 'worktree')} in {home}")
     for path in leftovers.uncleared(repo):
         message = f"{path} was left by a process that died, and its work is not committed."

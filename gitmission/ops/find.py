@@ -72,8 +72,8 @@ def feature(project: Project, name: str) -> tuple[Mission, Feature]:
 
 def target(project: Project, name: str) -> tuple[Mission, Feature | None]:
     """A name that could be either means the mission; `mission/feature` always means the feature."""
-    if "/" not in name and name in {summary["id"] for summary in summaries(project)}:
-        return project.record.load(name), None
+    if "/" not in name and name in project.record.folders(project.record.tip()):
+        return mission(project, name), None
     return feature(project, name)
 
 

@@ -2,7 +2,7 @@
 
 from gitmission.git import history
 from gitmission.git.history import Logged
-from gitmission.ops import find
+from gitmission.ops.answers import remembered
 from gitmission.ops.project import Project
 
 
@@ -13,6 +13,14 @@ def log(
     last: int | None = None,
 ) -> list[Logged]:
     """Oldest first. With `feature`, only the events that concern it or its items."""
+    question = f"log {(mission, feature)}"
+    events = remembered(project, question, lambda: _events(project, mission, feature))
+    return events[-last:] if last else events
+
+
+def _events(project: Project, mission: str | None, feature: str | None) -> list[Logged]:
+    from gitmission.ops import find
+
     if feature is None:
         found, only = find.mission(project, mission), None
     else:
@@ -25,4 +33,4 @@ def log(
         paths = [f"{found.id}/{path}" for path in (only.path, *(item.path for item in items))]
         changed = history.touching(project.repo, tip, paths)
         events = [e for e in events if e["commit"] in changed or only.id in e["features"]]
-    return events[-last:] if last else events
+    return events

@@ -3,25 +3,35 @@
 from typing import Any
 
 from gitmission.model.names import work_branch
-from gitmission.model.record import Usage
-from gitmission.ops import find
+from gitmission.ops.answers import remembered
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
 
 
 def show(project: Project, feature: str) -> dict[str, Any]:
     """A feature with its attempts: what each agent claimed, beside what we measured."""
+    found = remembered(project, f"show {feature}", lambda: _recorded(project, feature))
+    rows = status(project, found["mission"])["features"]
+    branch = work_branch(found["mission"], found["id"])
+    return {
+        **found,
+        **next(row for row in rows if row["id"] == found["id"]),
+        "branch": branch if project.repo.branch_tip(branch) else None,
+    }
+
+
+def _recorded(project: Project, feature: str) -> dict[str, Any]:
+    from gitmission.model.record import Usage
+    from gitmission.ops import find
+
     mission, found = find.feature(project, feature)
-    row = next(row for row in status(project, mission.id)["features"] if row["id"] == found.id)
     accounts = project.record.accounts(mission.id, [(found.id, a.task) for a in found.attempts])
     told = {account.task: account.model_dump(mode="json") for account in accounts}
-    branch, verdict = work_branch(mission.id, found.id), mission.verdicts.get(found.id)
+    verdict = mission.verdicts.get(found.id)
     return {
         "mission": mission.id,
         **found.model_dump(mode="json", exclude={"attempts", "position", "forgiven"}),
-        **row,
         "usage": Usage.total([attempt.usage for attempt in found.attempts]).model_dump(),
-        "branch": branch if project.repo.branch_tip(branch) else None,
         "history": [told.get(a.task, {}) | a.model_dump(mode="json") for a in found.attempts],
         "verdict": verdict.model_dump(mode="json") if verdict else None,
         "items": [
@@ -36,6 +46,12 @@ def items(
     project: Project, mission: str | None = None, every: bool = False
 ) -> list[dict[str, Any]]:
     """The open items. With `every`, the fixed and dismissed ones too."""
-    found = find.mission(project, mission)
-    chosen = found.items.values() if every else found.open_items()
-    return [{"mission": found.id, **item.model_dump(mode="json")} for item in chosen]
+
+    def answer() -> list[dict[str, Any]]:
+        from gitmission.ops import find
+
+        found = find.mission(project, mission)
+        return [{"mission": found.id, **i.model_dump(mode="json")} for i in found.items.values()]
+
+    rows = remembered(project, f"items {mission or ''}", answer)
+    return [row for row in rows if every or row["status"] == "open"]

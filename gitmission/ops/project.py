@@ -52,10 +52,9 @@ class Project:
         return Writer(self.repo, self._mask)
 
     def _mask(self) -> "Mask":
-        from gitmission.git import pool
         from gitmission.local import settings
 
-        return settings.mask(self.checkout, self.settings, pool.folder(self.repo), self.repo.config)
+        return settings.mask(self.checkout, self.settings, self.repo.pool, self.repo.config)
 
     @cached_property
     def writer(self) -> "Writer":

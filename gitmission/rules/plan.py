@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING
 
 from gitmission.model.base import ValidatorKind
 from gitmission.model.document import MAX_PROBLEMS, Problem, nearest
@@ -9,8 +10,10 @@ from gitmission.model.mission import Event
 from gitmission.model.names import id_problem, slug
 from gitmission.model.plan import Assertion, FeatureSpec, Plan
 from gitmission.model.record import Feature, Head, Signature
-from gitmission.model.settings import Settings
 from gitmission.model.text import count, listing
+
+if TYPE_CHECKING:
+    from gitmission.model.settings import Settings
 
 
 def mission_id(plan: Plan) -> str:
@@ -90,7 +93,9 @@ def _cycle(plan: Plan) -> Iterator[Problem]:
         yield ("features", index, "needs"), cause
 
 
-def frozen(plan: Plan, settings: Settings, by_agent: bool) -> tuple[list[str], list[ValidatorKind]]:
+def frozen(
+    plan: Plan, settings: "Settings", by_agent: bool
+) -> tuple[list[str], list[ValidatorKind]]:
     """The mission's checks and validators. An agent's plan can only add to the settings'."""
     checks = settings.checks if plan.checks is None else plan.checks
     validators = settings.validators if plan.validators is None else plan.validators
@@ -110,7 +115,7 @@ def commands(
     return list(dict.fromkeys([*checks, *verify, *(a.run for a in assertions if a.run)]))
 
 
-def creation(plan: Plan, settings: Settings, base: str, start: str, by: Signature) -> Event:
+def creation(plan: Plan, settings: "Settings", base: str, start: str, by: Signature) -> Event:
     checks, validators = frozen(plan, settings, by.agent)
     head = Head(
         id=mission_id(plan),

@@ -1,12 +1,14 @@
 """A mission's events, and a file's lines with the features behind them."""
 
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gitmission.git.history import Logged
 from gitmission.model.text import listing, one_line
-from gitmission.ops.blame import Blame, BlamedLine
 from gitmission.views.terminal import Line, state, table
+
+if TYPE_CHECKING:
+    from gitmission.ops.blame import Blame, BlamedLine
 
 
 def events(rows: list[Logged]) -> list[Line]:
@@ -24,7 +26,7 @@ def events(rows: list[Logged]) -> list[Line]:
     )
 
 
-def blame(result: Blame) -> list[Line]:
+def blame(result: "Blame") -> list[Line]:
     rows = result["lines"]
     names = [_source(row) for row in rows]
     size, digits = max(map(len, names), default=0), len(str(rows[-1]["line"] if rows else 0))
@@ -43,7 +45,7 @@ def blame(result: Blame) -> list[Line]:
     return lines
 
 
-def _source(row: BlamedLine) -> str:
+def _source(row: "BlamedLine") -> str:
     if row["mission"]:
         return one_line(f"{row['mission']}/{row['feature'] or '?'}")
     return row["commit"][:8] if row["commit"].strip("0") else "(not committed)"

@@ -11,7 +11,7 @@ from gitmission.engine.cluster import sweep
 from gitmission.engine.cluster.errand import Errand, News
 from gitmission.engine.cluster.luggage import personal_agents
 from gitmission.errors import BadInput
-from gitmission.git import bundles, pool, replica
+from gitmission.git import bundles, replica
 from gitmission.git.repo import Repo
 from gitmission.local import places
 from gitmission.local import settings as settings_files
@@ -77,7 +77,7 @@ class Guest:
 
     def start(self, job: AgentJob | CheckJob) -> None:
         settings = _with_own_env(job.settings)
-        mask = settings_files.mask(self.repo.top, settings, pool.folder(self.repo))
+        mask = settings_files.mask(self.repo.top, settings, self.repo.pool)
         errand = Errand(mask, lambda: not self.wanted())
         job = job.model_copy(update={"settings": settings})
         thread = threading.Thread(target=errand.run, args=(self.repo, job))

@@ -123,7 +123,6 @@ class Crew:
             )
             job = AgentJob(
                 task=running.task,
-                owner=run.options.task,
                 agent=agent,
                 settings=run.settings,
                 attempt=number,

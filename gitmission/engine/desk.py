@@ -48,12 +48,7 @@ class Desk:
         told = briefer.worker(mission, mission.features[self.feature], tip)
         task, base, start, conflicts = new_id("p"), told["base"], told["start"], told["conflicts"]
         job = CheckJob(
-            task=task,
-            owner=task,
-            settings=settings,
-            mission=self.mission,
-            commit=start,
-            commands=[],
+            task=task, settings=settings, mission=self.mission, commit=start, commands=[]
         )
         tenancy = Tenancy(
             task=task, base=base, start=start, branch=self.branch, conflicts=conflicts

@@ -91,7 +91,6 @@ class Planner:
         )
         job = AgentJob(
             task=task,
-            owner=task,
             role="planner",
             agent=agent,
             settings=settings,

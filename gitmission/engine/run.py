@@ -176,7 +176,6 @@ class Run:
         known = [Ran(command=c, exit_code=0) for c in commands if fact(c) in self._passed]
         job = CheckJob(
             task=new_id("c"),
-            owner=self.options.task,
             settings=self.settings,
             mission=self.mission.id,
             commit=commit,

@@ -56,7 +56,6 @@ class Triager:
         def work() -> AgentResult:
             job = AgentJob(
                 task=activity["task"],
-                owner=run.options.task,
                 agent=agent,
                 settings=run.settings,
                 mission=mission.id,

@@ -22,7 +22,6 @@ class Resume(Model):
 
 class AgentJob(Model):
     task: str
-    owner: str
     role: Role
     agent: str
     settings: Settings
@@ -112,10 +111,8 @@ class AgentResult(Model):
 
 class CheckJob(Model):
     task: str
-    owner: str
     settings: Settings
     mission: str = ""
-    feature: str = ""
     commit: str
     commands: list[str]
     optional: list[str] = []

@@ -103,7 +103,6 @@ def _talk(
     )
     job = AgentJob(
         task=task,
-        owner=task,
         agent=agent,
         settings=project.settings,
         mission=mission.id,

@@ -24,10 +24,8 @@ def run_on(
         if event["type"] == "action":
             project.note(f"running on {commit[:8]}: {one_line(event['text'])}")
 
-    task = new_id("c")
     job = CheckJob(
-        task=task,
-        owner=task,
+        task=new_id("c"),
         settings=settings,
         mission=mission,
         commit=commit,

@@ -64,7 +64,6 @@ def _begin(project: Project, prompt: str, options: TaskOptions) -> tuple[AgentJo
         base = snapshot.take(repo, base)
     job = AgentJob(
         task=task,
-        owner=task,
         role="task",
         agent=agent,
         settings=settings,

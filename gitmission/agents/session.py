@@ -14,7 +14,6 @@ from gitmission.model.job import Fault
 from gitmission.model.settings import AgentSettings, Limits
 from gitmission.rules import notices
 
-__all__ = ["Listener", "Owed", "Transcript", "joined", "run"]
 _NOT_STARTED = (126, 127)  # what a shell exits with
 
 

@@ -25,6 +25,16 @@ SINGLE_LINES = 10_000
 """After so many, lines that are no event are logged a block at a time, so a flood costs little."""
 
 
+def on_action(show: Callable[[str], None]) -> Listener:
+    """A listener that hears only of the commands that are run and the files that are changed."""
+
+    def listen(event: dict[str, Any]) -> None:
+        if event["type"] == "action":
+            show(event["text"])
+
+    return listen
+
+
 @dataclass
 class Transcript:
     """What is kept in memory of a run, however much it prints."""

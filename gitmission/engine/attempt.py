@@ -3,7 +3,7 @@
 from typing import Any
 
 from gitmission.agents import registry, session
-from gitmission.agents.session import Transcript
+from gitmission.agents.transcript import Transcript
 from gitmission.engine import site
 from gitmission.engine.checks import setup_fault
 from gitmission.engine.exchange import HANDOFF, Answer, Exchange

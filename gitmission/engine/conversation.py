@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitmission.agents import registry, session
+from gitmission.agents.transcript import on_action
 from gitmission.engine import site
 from gitmission.engine.attempt import tenancy_of
 from gitmission.engine.checks import setup_fault
@@ -45,11 +46,7 @@ class Conversation:
             return self._hold(Site(pool.Slot(self.repo, path), port, self.job, self._line()))
 
     def _line(self) -> Line:
-        def listen(event: dict[str, str]) -> None:
-            if event["type"] == "action":
-                self.note(f"setting up: {event['text']}")
-
-        return Line(listen, self.hang_up.is_set)
+        return Line(on_action(lambda text: self.note(f"setting up: {text}")), self.hang_up.is_set)
 
     def _hold(self, place: Site) -> AgentResult:
         job, exchange, started = self.job, Exchange(self.job, place), now()

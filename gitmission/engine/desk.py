@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from gitmission.agents.transcript import on_action
 from gitmission.engine.briefing import Briefer
 from gitmission.engine.checks import setup_fault
 from gitmission.engine.prompts import Prompts
@@ -53,14 +54,10 @@ class Desk:
         tenancy = Tenancy(
             task=task, base=base, start=start, branch=self.branch, conflicts=conflicts
         )
-
-        def listen(event: dict[str, str]) -> None:
-            if event["type"] == "action":
-                note(f"setting up: {event['text']}")
-
+        line = Line(on_action(lambda text: note(f"setting up: {text}")))
         self._slot.lock.path.unlink(missing_ok=True)
         with ports.lease(self.path) as port:
-            if broken := Site(self._slot, port, job, Line(listen, bool)).prepare(tenancy):
+            if broken := Site(self._slot, port, job, line).prepare(tenancy):
                 note(setup_fault(broken).message)
         if conflicts:
             note(f"there are conflicts to resolve in {listing(conflicts)}")

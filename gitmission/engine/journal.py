@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
-from gitmission.agents.session import Listener
+from gitmission.agents.transcript import Listener
 from gitmission.engine.executor import Executor
 from gitmission.engine.site import Line
 from gitmission.local.tasks import Tasks

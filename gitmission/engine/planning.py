@@ -3,8 +3,8 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
+from gitmission.agents.transcript import on_action
 from gitmission.engine.executor import ThisMachine
 from gitmission.engine.journal import run_as_task
 from gitmission.engine.prompts import Prompts
@@ -103,18 +103,15 @@ class Planner:
             budget_usd=self._budget_left(),
         )
         self.note(f"{agent} is planning, as task {task}")
+        listen = on_action(lambda text: self.note(f"  {one_line(text, 100)}"))
         with tasks.alive(task):
             tasks.start(task, "planner", agent, task, name="plan")
             executor = ThisMachine(self.repo)
-            result = run_as_task(tasks, executor, job, self._listen, self.interrupt.is_set)
+            result = run_as_task(tasks, executor, job, listen, self.interrupt.is_set)
         for deed in result.strayed:
             self.note(f"the planner {deed}")
         self.results.append(result)
         return result
-
-    def _listen(self, event: dict[str, Any]) -> None:
-        if event["type"] == "action":
-            self.note(f"  {one_line(event['text'], 100)}")
 
     def _resume(self, agent: str) -> Resume | None:
         """Its session still holds what it has read of the repository."""

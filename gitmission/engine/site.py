@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from gitmission.agents.session import Listener
+from gitmission.agents.transcript import Listener
 from gitmission.engine import environment
 from gitmission.git import hooks, pool, submodules
 from gitmission.git.repo import Repo
@@ -37,7 +37,7 @@ class Line:
     """A job's link to the process that decides."""
 
     listen: Listener
-    stopped: Callable[[], bool]
+    stopped: Callable[[], bool] = lambda: False
 
 
 class Site:

@@ -1,5 +1,6 @@
 """Run commands on a commit outside any run, in a worktree of ours."""
 
+from gitmission.agents.transcript import on_action
 from gitmission.engine import environment
 from gitmission.engine.executor import ThisMachine
 from gitmission.engine.site import Line
@@ -19,11 +20,7 @@ def run_on(
     if not commands:
         return []
     environment.require_redirect(project.checkout, [*settings.setup, *commands])
-
-    def listen(event: dict[str, str]) -> None:
-        if event["type"] == "action":
-            project.note(f"running on {commit[:8]}: {one_line(event['text'])}")
-
+    listen = on_action(lambda text: project.note(f"running on {commit[:8]}: {one_line(text)}"))
     job = CheckJob(
         task=new_id("c"),
         settings=settings,
@@ -32,7 +29,7 @@ def run_on(
         commands=commands,
         optional=commands,
     )
-    result = ThisMachine(project.repo).check(job, Line(listen, lambda: False))
+    result = ThisMachine(project.repo).check(job, Line(listen))
     if result.fault:
         raise MissionError(result.fault.message, "Correct `setup`, then run the command again.")
     return result.ran

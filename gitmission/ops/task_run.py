@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from gitmission.agents import registry
+from gitmission.agents.transcript import on_action
 from gitmission.errors import BadInput
 from gitmission.local.tasks import Tasks
 from gitmission.model.job import AgentJob
@@ -82,10 +83,13 @@ def _carry_out(job: AgentJob, project: Project, held: Claim, interrupt: threadin
         from gitmission.engine.journal import run_as_task
         from gitmission.engine.single import SingleJob
 
-        def listen(event: dict[str, str]) -> None:
-            if event["type"] == "action":
-                project.note(one_line(project.unguarded_writer.mask.secrets(event["text"])))
+        def show(action: str) -> None:
+            project.note(one_line(project.unguarded_writer.mask.secrets(action)))
 
         run_as_task(
-            Tasks(project.repo.local), SingleJob(project.repo), job, listen, interrupt.is_set
+            Tasks(project.repo.local),
+            SingleJob(project.repo),
+            job,
+            on_action(show),
+            interrupt.is_set,
         )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gitmission.engine.prompts import Prompts
-from gitmission.git import commits
+from gitmission.git import commits, history
 from gitmission.git.record import Record
 from gitmission.git.repo import Repo
 from gitmission.model.mission import Mission
@@ -148,12 +148,8 @@ class Briefer:
         """The features that landed since its earlier work; where files clash, those on them."""
         if not earlier:
             return []
-        landed = self.repo("rev-list", "--first-parent", f"{earlier}..{tip}", "--", *paths)
-        return context.under_review(mission, landed.split())
+        landed = history.changing(self.repo, earlier, tip, paths, first_parent=True)
+        return context.under_review(mission, landed)
 
     def _diff(self, shas: list[str]) -> str:
-        if not shas:
-            return ""
-        asked = ("--remerge-diff", "--no-ext-diff", "--no-textconv", "--format=commit %H %s")
-        shown = self.repo.run("show", *asked, "--stat", "-p", *shas[: context.MOST], "--")
-        return clip(shown.data.decode(errors="replace"), MAX_DIFF)
+        return clip(history.patches(self.repo, shas[: context.MOST]), MAX_DIFF) if shas else ""

@@ -79,6 +79,20 @@ def tree_of(repo: Repo, commit: str) -> str:
     raise GitFailed(f"This clone lacks the commit {commit}.", "Fetch it with: git mission sync")
 
 
+def merge_base(repo: Repo, *tips: str) -> str:
+    return repo("merge-base", *tips)
+
+
+def independent(repo: Repo, *tips: str) -> list[str]:
+    """Those that none of the others holds."""
+    return repo("merge-base", "--independent", *tips).split()
+
+
+def differing(repo: Repo, one: str, other: str, *within: str) -> list[str]:
+    """The paths at which two commits differ."""
+    return repo.run("diff-tree", "-r", "-z", "--name-only", one, other, "--", *within).fields
+
+
 def move(repo: Repo, moves: list[Move], why: str) -> None:
     """All of the moves or none."""
     lines = [

@@ -1,4 +1,4 @@
-"""Ask git what happened: the events on the record, and the commits behind a file's lines."""
+"""Ask git what happened: the events on the record, and the commits behind files and lines."""
 
 import codecs
 import os
@@ -77,3 +77,29 @@ def named_features(repo: Repo, commits: list[str]) -> dict[str, list[tuple[str, 
         commit: list(dict.fromkeys(_TRAILER.findall((data or b"").decode(errors="replace"))))
         for commit, data in zip(commits, raw, strict=True)
     }
+
+
+def changing(
+    repo: Repo, since: str, tip: str, paths: list[str], first_parent: bool = False
+) -> list[str]:
+    """The commits after `since` that change these paths, newest first. No paths means any."""
+    line = ["--first-parent"] if first_parent else []
+    return repo("rev-list", *line, f"{since}..{tip}", "--", *paths).split()
+
+
+def patches(repo: Repo, commits: list[str]) -> str:
+    """Each commit's changes. Of a merge, only what was resolved by hand."""
+    asked = ("--remerge-diff", "--no-ext-diff", "--no-textconv", "--format=commit %H %s")
+    return repo.run("show", *asked, "--stat", "-p", *commits, "--").data.decode(errors="replace")
+
+
+def is_shallow(repo: Repo) -> bool:
+    return (repo.common / "shallow").exists()
+
+
+def is_cut_off(repo: Repo, commit: str, known: list[str]) -> bool:
+    """Whether a shallow clone's history ends at the commit, or between it and those `known`."""
+    if not is_shallow(repo):
+        return False
+    new = repo("rev-list", commit, *(f"^{tip}" for tip in known)).split()
+    return not {commit, *new}.isdisjoint((repo.common / "shallow").read_text().split())

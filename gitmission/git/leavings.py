@@ -145,7 +145,7 @@ class Leavings:
         # The agent may have switched, reset or amended. All that it committed stays reachable.
         parents = list(dict.fromkeys(filter(None, [head, branch, tenancy.start])))
         if len(parents) > 1:
-            parents = self._without_leaks(git("merge-base", "--independent", *parents).split())
+            parents = self._without_leaks(commits.independent(self.repo, *parents))
         commit = parents[0]
         if parents != [head] or tree != head_tree:
             commit = commits.commit(self.repo, tree, parents, f"Work left by {tenancy.task}\n")
@@ -164,7 +164,7 @@ class Leavings:
             return parents
         patches = self.git.run("log", "--reverse", "--format=email", "--binary", *span)
         self._kept("commits.patch").write_bytes(patches.data)
-        return self.git("merge-base", "--independent", *given).split()
+        return commits.independent(self.repo, *given)
 
     def _has_markers(self, path: str, commit: str) -> bool:
         """Git has the last word, so a file with a `conflict-marker-size` may show markers."""

@@ -14,10 +14,20 @@ _RACED = re.compile(
 )
 
 
+def names(repo: Repo) -> list[str]:
+    return repo("remote").split()
+
+
+def default_branch(repo: Repo) -> str | None:
+    """What a remote's HEAD named when it was cloned."""
+    named = repo("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD").split()
+    return named[0] if named else None
+
+
 class Remote:
     def __init__(self, repo: Repo, name: str | None = None) -> None:
         """With no name: the record's upstream, else `origin`, else the only remote."""
-        known = repo("remote").split()
+        known = names(repo)
         upstream = repo.config.get(f"branch.{repo.record_branch}.remote")
         usual = next((r for r in (upstream, "origin") if r in known), None)
         chosen = name or usual or (known[0] if len(known) == 1 else None)

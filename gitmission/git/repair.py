@@ -25,9 +25,7 @@ def restore(record: Writer, mission: str) -> None:
         if not (tip and good):
             hint = f"See its history: git log -p {record.repo.record_branch} -- {mission}"
             raise Refused(f"No good commit of {mission} was found.", hint)
-        paths = record.repo.run(
-            "diff-tree", "-r", "-z", "--name-only", good, tip, "--", mission
-        ).fields
+        paths = commits.differing(record.repo, good, tip, mission)
         contents = commits.read_blobs(record.repo, [f"{good}:{path}" for path in paths])
         message = f"{mission}: restore as it was at {good[:12]}\n"
         new = record.commit_files([tip], dict(zip(paths, contents, strict=True)), message)

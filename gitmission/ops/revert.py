@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from gitmission.errors import Refused
 from gitmission.git import branch as branches
-from gitmission.git import commits, undo
+from gitmission.git import commits, history, undo
 from gitmission.git.commits import Move
 from gitmission.model.mission import Branch, Event, Mission
 from gitmission.model.names import mission_branch
@@ -59,11 +59,9 @@ def _undoing(
     repo = project.repo
     merged = undo.reverted(repo, branch.tree, landed)
     if merged.conflicts:
-        since = repo("rev-list", f"{landed[0]}..{branch.tip}", "--", *merged.conflicts).split()
-        later = [other for c in since if (other := branch.own.get(c)) and other != name]
-        later = [
-            other for other in later if getattr(mission.features.get(other), "holds_commits", 0)
-        ]
+        since = history.changing(repo, landed[0], branch.tip, merged.conflicts)
+        owners = (mission.features.get(branch.own.get(commit) or "") for commit in since)
+        later = [f.id for f in owners if f and f.id != name and f.holds_commits]
         raise Refused(
             f"{name} cannot be undone by itself: {listing(later) or 'a later commit'} changed "
             f"the same lines of {listing(merged.conflicts)}. Nothing was changed.",

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gitmission.errors import BadInput, Refused
-from gitmission.git import arrival, commits, work
+from gitmission.git import arrival, commits, history, remote, work
 from gitmission.git import branch as branches
 from gitmission.git.record import Record
 from gitmission.git.repo import Repo
@@ -45,12 +45,12 @@ def commit_of(project: Project, record: Record, target: str | None, known: list[
 
 
 def _unfetched(repo: Repo, what: str) -> Refused:
-    remotes = repo("remote").split()
-    remote = "origin" if "origin" in remotes or not remotes else remotes[0]
-    deepen = "--unshallow " * (repo.common / "shallow").exists()
+    remotes = remote.names(repo)
+    name = "origin" if "origin" in remotes or not remotes else remotes[0]
+    deepen = "--unshallow " if history.is_shallow(repo) else ""
     return Refused(
         f"This clone lacks {what}, so the gate stays shut.",
-        f"Fetch it with: git fetch {deepen}{remote} '+refs/heads/*:refs/remotes/{remote}/*'\n"
+        f"Fetch it with: git fetch {deepen}{name} '+refs/heads/*:refs/remotes/{name}/*'\n"
         "If the remote lacks it too, its author shares it with: git mission sync",
     )
 
@@ -60,12 +60,12 @@ def base_named(repo: Repo, name: str) -> Base:
     tips = [ref.commit for ref in repo.refs(*branches.base_refs(name)).values()]
     if not (tips := tips or list(filter(None, [repo.commit_of(name)]))):
         raise _unfetched(repo, f"the base {name}")
-    return Base(name, repo("merge-base", "--independent", *tips).split())
+    return Base(name, commits.independent(repo, *tips))
 
 
 def default_base(repo: Repo) -> Base:
-    named = repo("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD").split()
-    return base_named(repo, named[0]) if named else Base("", [])
+    name = remote.default_branch(repo)
+    return base_named(repo, name) if name else Base("", [])
 
 
 def likely_base(repo: Repo, record: Record, commit: str) -> Base:
@@ -85,7 +85,8 @@ def likely_base(repo: Repo, record: Record, commit: str) -> Base:
 def judge(
     repo: Repo, record: Record, commit: str, base: Base
 ) -> tuple[list[Mission], list[BlockerRow]]:
-    _require_history(repo, commit, base)
+    if history.is_cut_off(repo, commit, base.tips):
+        raise _unfetched(repo, f"the history of {commit[:8]}")
     every = record.summaries()
     unmerged = [s["id"] for s in find.unmerged(every) if s["state"] != "damaged"]
     in_play = [record.load(name) for name in unmerged]
@@ -108,14 +109,6 @@ def judge(
     return missions, standing
 
 
-def _require_history(repo: Repo, commit: str, base: Base) -> None:
-    """A shallow clone will do if it reaches back to the base."""
-    if (shallow := repo.common / "shallow").exists():
-        new = repo("rev-list", commit, *(f"^{tip}" for tip in base.tips)).split()
-        if {commit, *new}.intersection(shallow.read_text().split()):
-            raise _unfetched(repo, f"the history of {commit[:8]}")
-
-
 def _as_recorded(repo: Repo, mission: Mission, commit: str, base: Base) -> Branch | None:
     """The mission's branch as the record last saw it, whatever has become of that branch."""
     tip = mission.tip.commit if mission.tip else commit
@@ -131,11 +124,11 @@ def _unchecked(
 
     Comparing content lets a forge's trial merge, a rebase and a squash pass, and no added change.
     """
-    expected = repo("merge-base", commit, *base.tips)
+    expected = commits.merge_base(repo, commit, *base.tips)
     for mission in missions:
         branch = facts.get(mission.id)
         tip = branch.tip if branch else branches.last_known_tip(repo, mission)
         if tip:
             tree = commits.merge(repo, expected, tip).tree
             expected = commits.commit(repo, tree, [expected, tip], "Expected\n")
-    return repo.run("diff-tree", "-r", "--name-only", "-z", expected, commit).fields
+    return commits.differing(repo, expected, commit)

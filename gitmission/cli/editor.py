@@ -8,6 +8,7 @@ import click
 
 from gitmission.cli.common import interactive, note
 from gitmission.errors import BadInput, MissionError
+from gitmission.git import checkout
 from gitmission.local import places
 from gitmission.local.settings import read_input
 from gitmission.model import yamlio
@@ -42,7 +43,7 @@ def revise(project: Project, plan: Plan, apply: Callable[[Plan], T], keep: bool)
 
 
 def open_file(project: Project, path: str) -> None:
-    editor = project.repo.run("var", "GIT_EDITOR", ok=None).text
+    editor = checkout.editor(project.repo)
     if not editor or subprocess.call(["sh", "-c", f'{editor} "$@"', editor, path]):
         raise BadInput(
             f"The editor `{editor}` failed, so nothing was changed."

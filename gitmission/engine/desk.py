@@ -7,8 +7,7 @@ from gitmission.engine.briefing import Briefer
 from gitmission.engine.checks import setup_fault
 from gitmission.engine.prompts import Prompts
 from gitmission.engine.site import Line, Site
-from gitmission.errors import Refused
-from gitmission.git import commits, pool
+from gitmission.git import pool
 from gitmission.git.record import Record
 from gitmission.git.repo import Repo
 from gitmission.git.worktree import Tenancy, Worktree, kept_folder
@@ -66,27 +65,14 @@ class Desk:
         """Commit what is there, and leave it for its owner to go on with. Gives its base too."""
         tenancy, worktree = self._slot.tenancy(), Worktree.find(self.repo, self.path)
         assert tenancy and worktree
-        self._conclude_merge(worktree)
+        worktree.conclude_merge()
         # What they have merged from the mission's branch since is not their change.
-        met = worktree.run("merge-base", "HEAD", tip, ok=None).text
+        met = worktree.merge_base(tip)
         if met and self.repo.is_ancestor(tenancy.base, met):
             tenancy = tenancy.model_copy(update={"base": met})
         work = worktree.keep_work(tenancy)
-        worktree("symbolic-ref", "HEAD", f"refs/heads/{self.branch}")
+        worktree.return_to(self.branch)
         return tenancy.base, work
-
-    def _conclude_merge(self, worktree: Worktree) -> None:
-        """Keeping work would forget a merge or a rebase that is under way."""
-        if any((worktree.git_dir / name).exists() for name in ("rebase-merge", "rebase-apply")):
-            raise Refused(
-                f"A rebase is under way in {self.path}.",
-                "End it with `git rebase --continue` or `--abort`, then run the command again.",
-            )
-        if theirs := worktree.commit_of("MERGE_HEAD"):
-            ours = worktree("rev-parse", "HEAD")
-            merge = commits.commit(self.repo, f"{ours}^{{tree}}", [ours, theirs], "Merge\n")
-            worktree("update-ref", "HEAD", merge, ours)
-            worktree("merge", "--quit")
 
     def close(self) -> None:
         """Keep what is there on the feature's branch, and let `clean` have the folder."""

@@ -110,7 +110,7 @@ class Site:
         """A tracked file is never replaced: the commit under test has the say."""
         checkout = self.slot.repo.checkout
         paths = [str(path.relative_to(checkout)) for path in copied_files(checkout, self.settings)]
-        tracked = set(worktree.run("ls-files", "-z").fields) if paths else set()
+        tracked = worktree.tracked() if paths else set()
         # Behind a committed link, the file could be anyone's: even the user's own original.
         inside = (p for p in paths if (self.path / p).parent.resolve().is_relative_to(self.path))
         copied = [path for path in inside if path not in tracked]

@@ -1,4 +1,4 @@
-"""The user's checkouts: move a branch that one may hold, and say how to undo a refused move."""
+"""The user's checkouts: look at one, move a branch that it may hold, and undo a refused move."""
 
 import os
 from pathlib import Path
@@ -16,6 +16,25 @@ _OPERATIONS = {
     "REVERT_HEAD": "git revert --abort",
     "sequencer": "git cherry-pick --abort",
 }
+
+
+def head(repo: Repo) -> str | None:
+    """None before the first commit."""
+    return repo.ask("rev-list", "--ignore-missing", "-1", "HEAD", "--").text or None
+
+
+def has_edits(repo: Repo) -> bool:
+    """Whether tracked files have changes that are not committed."""
+    return bool(repo.run("--no-optional-locks", "status", "--porcelain", "-uno", ok=None).data)
+
+
+def tracked(top: Path, scope: Path) -> list[str]:
+    return Git(top).run("ls-files", "-z", "--", str(scope)).fields
+
+
+def editor(repo: Repo) -> str:
+    """The shell command that git would open a file with. Empty where there is none."""
+    return repo.run("var", "GIT_EDITOR", ok=None).text
 
 
 def _under_way(git_dir: Path) -> str | None:

@@ -9,7 +9,8 @@ import re
 import shlex
 from pathlib import Path
 
-from gitmission.git.repo import Git, Repo
+from gitmission.git.checkout import tracked
+from gitmission.git.repo import Repo
 from gitmission.local import places
 
 _OURS = re.compile(rb"\A#!/bin/sh\n# The gate of git mission\..*?ends here\.\n", re.DOTALL)
@@ -61,7 +62,7 @@ class HookFolder:
         slot = self._slot(name)
         if any(other != slot and other.resolve() == slot for other in self.path.iterdir()):
             return False  # it serves as other hooks too, through links
-        return self.private or not Git(self.top)("ls-files", "--", str(slot))
+        return self.private or not tracked(self.top, slot)
 
     def kept_word(self, name: str) -> str:
         return '"${0%/*}"/' + shlex.quote(f"../{self.twin.name}/{name}")

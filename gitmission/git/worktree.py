@@ -4,8 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
-from gitmission.errors import GitFailed
-from gitmission.git import submodules
+from gitmission.errors import GitFailed, Refused
+from gitmission.git import commits, submodules
 from gitmission.git.leavings import Leavings
 from gitmission.git.repo import Git, Repo
 from gitmission.local.locks import Lock
@@ -51,9 +51,7 @@ class Worktree(Git):
             if path.exists():  # git has forgotten it, so what it holds cannot be committed
                 path.rename(path.with_name(f"stray-{os.urandom(3).hex()}-{path.name}"))
             private(path.parent)
-            with Lock(
-                repo.local / "worktrees.lock"
-            ):  # git's own bookkeeping is not safe in parallel
+            with _bookkeeping(repo):
                 repo("worktree", "add", "-qff", "--detach", "--no-checkout", str(path), commit)
             found = cls.find(repo, path)
         assert found
@@ -107,6 +105,9 @@ class Worktree(Git):
         entries = self.run("status", *asked).fields
         return [e[3:] for e in entries if e[0] != "!"], [e[3:] for e in entries if e[0] == "!"]
 
+    def tracked(self) -> set[str]:
+        return set(self.run("ls-files", "-z").fields)
+
     def edits(self) -> str:
         """The changes to tracked files, as a patch."""
         return self("diff-index", "-p", "--no-ext-diff", "--no-textconv", "HEAD", "--")
@@ -125,8 +126,28 @@ class Worktree(Git):
         self._recover()
         return Leavings(self, tenancy, kept_folder(self.repo, tenancy.task)).keep()
 
+    def return_to(self, branch: str) -> None:
+        """Step back on to the branch that `keep_work` has just committed on."""
+        self("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+
+    def merge_base(self, commit: str) -> str | None:
+        return self.run("merge-base", "HEAD", commit, ok=None).text or None
+
+    def conclude_merge(self) -> None:
+        """`keep_work` would forget a merge or a rebase that is under way."""
+        if any((self.git_dir / name).exists() for name in ("rebase-merge", "rebase-apply")):
+            raise Refused(
+                f"A rebase is under way in {self.top}.",
+                "End it with `git rebase --continue` or `--abort`, then run the command again.",
+            )
+        if theirs := self.commit_of("MERGE_HEAD"):
+            ours = self("rev-parse", "HEAD")
+            merge = commits.commit(self.repo, f"{ours}^{{tree}}", [ours, theirs], "Merge\n")
+            self("update-ref", "HEAD", merge, ours)
+            self("merge", "--quit")
+
     def remove(self) -> None:
-        with Lock(self.repo.local / "worktrees.lock"):
+        with _bookkeeping(self.repo):
             self._recover()
             self._make_removable()
             self.repo("worktree", "remove", "-ff", str(self.top))
@@ -135,3 +156,13 @@ class Worktree(Git):
 def kept_folder(repo: Repo, task: str) -> Path:
     """Where all that a task left and no commit may carry is kept."""
     return repo.local / "kept" / task
+
+
+def forget(repo: Repo, path: Path) -> None:
+    """Take a worktree whose folder is gone off git's list."""
+    repo("worktree", "remove", "--force", str(path))
+
+
+def _bookkeeping(repo: Repo) -> Lock:
+    """Git's list of worktrees is not safe to change in parallel."""
+    return Lock(repo.local / "worktrees.lock")

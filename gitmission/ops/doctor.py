@@ -11,7 +11,7 @@ from typing import Literal, TypedDict
 from gitmission.agents import registry
 from gitmission.engine import leftovers, recovery
 from gitmission.errors import MissionError
-from gitmission.git import commits, repair
+from gitmission.git import commits, repair, worktree
 from gitmission.local import places, processes, runs
 from gitmission.local.settings import FILE
 from gitmission.model.settings import Settings
@@ -224,7 +224,7 @@ def _worktrees(project: Project) -> Iterator[_Finding]:
         message = f"{path} was left by a process that died, and its work is not committed."
         yield _Finding("fault", message, remedy=partial(recovery.evict, repo, "*"))
     for path in leftovers.vanished(repo):
-        remedy = partial(repo, "worktree", "remove", "--force", str(path))
+        remedy = partial(worktree.forget, repo, path)
         yield _Finding("warning", f"git still lists {path}, which is gone.", remedy=remedy)
     for path in leftovers.strays(repo):
         cure = "Save what you need from it, then delete it."

@@ -8,6 +8,7 @@ from gitmission.agents import registry
 from gitmission.engine.planning import NoPlan, Planner
 from gitmission.engine.prompts import Prompts
 from gitmission.errors import BadInput
+from gitmission.git import checkout
 from gitmission.local import places
 from gitmission.local.settings import read_input
 from gitmission.model import yamlio
@@ -56,8 +57,7 @@ class Planning:
             lambda text: project.note(project.writer.mask.secrets(text)),
             self.interrupt,
         )
-        changed = project.repo.run("--no-optional-locks", "status", "--porcelain", "-uno", ok=None)
-        if changed.data:
+        if checkout.has_edits(project.repo):
             project.note("uncommitted changes are not seen by the planner, nor by the mission")
 
     def propose(self, reply: str = "") -> Proposal:

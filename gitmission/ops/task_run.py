@@ -7,6 +7,7 @@ from functools import partial
 from gitmission.agents import registry
 from gitmission.agents.transcript import on_action
 from gitmission.errors import BadInput
+from gitmission.git import checkout
 from gitmission.local.tasks import Tasks
 from gitmission.model.job import AgentJob
 from gitmission.model.names import new_id, task_branch
@@ -54,7 +55,7 @@ def _begin(project: Project, prompt: str, options: TaskOptions) -> tuple[AgentJo
     if not prompt.strip():
         raise BadInput("The prompt is empty.", 'Say what to do: git mission task run "PROMPT"')
     agent = registry.usable(agents_for("task", None, options.agent, settings), settings)[0]
-    if not (base := repo.ask("rev-list", "--ignore-missing", "-1", "HEAD", "--").text):
+    if not (base := checkout.head(repo)):
         raise BadInput(
             "There is no commit yet, and a task needs one to start from.",
             "Make one with: git commit --allow-empty -m Start",

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from gitmission.errors import BadInput
 from gitmission.git import submodules
+from gitmission.git.checkout import tracked
 from gitmission.git.repo import Git
 from gitmission.local import settings as settings_files
 from gitmission.model.settings import AgentSettings, Settings
@@ -42,10 +43,11 @@ class Luggage:
     def _add_command(self, what: str, words: list[str]) -> None:
         text = " ".join(words)
         if words and self._is_ours(words[0]):
-            program, tracked = Path(words[0]), self._tracked_beside(Path(words[0]))
-            self._files |= {path: self._checkout / path for path in tracked}
+            program = Path(words[0])
+            beside = self._tracked_beside(program)
+            self._files |= {path: self._checkout / path for path in beside}
             self._files[_place_of(words[0])] = self._checkout / program
-            if str(program) not in tracked:
+            if str(program) not in beside:
                 text += "\n" + (self._checkout / program).read_text(errors="replace")
         if self._mask.secrets(text) != text:
             self._confidential.append(f"a secret in {what}")
@@ -59,8 +61,8 @@ class Luggage:
         if ".." in program.parts:
             return []
         scope = program.parent if program.parent.name else program
-        tracked = Git(self._checkout).run("ls-files", "-z", "--", str(scope)).fields
-        return [name for name in tracked if (self._checkout / name).is_file()]
+        names = tracked(self._checkout, scope)
+        return [name for name in names if (self._checkout / name).is_file()]
 
     def _env(self, name: str, own: AgentSettings) -> dict[str, str]:
         """Only what belongs to the project: nothing of the user's own, and no secret."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gitmission.errors import GitFailed
-from gitmission.git import commits
+from gitmission.git import commits, plumbing
 from gitmission.git.repo import Repo
 from gitmission.model.names import new_id
 
@@ -19,13 +19,13 @@ def write(repo: Repo, file: Path, wanted: Iterable[str], known: Iterable[str]) -
     folder = f"refs/{new_id('mission-bundle')}"  # a bundle can hold only what has a name
     names = {one: one if one.startswith("refs/") else f"{folder}/{one}" for one in wanted}
     lent = {name: one for one, name in names.items() if name != one}
-    span = "".join(f"{line}\n" for line in [*names.values(), *(f"^{one}" for one in known)])
-    set_refs(repo, lent)
+    span = plumbing.span(names.values(), known)
+    commits.set_refs(repo, lent)
     try:
         asked = ("bundle", "create", "-q", str(file), "--ignore-missing", "--stdin")
-        done = repo.run(*asked, stdin=span.encode(), ok=None, env={"LC_ALL": "C"})
+        done = repo.run(*asked, stdin=span, ok=None, env={"LC_ALL": "C"})
     finally:
-        set_refs(repo, dict.fromkeys(lent, ""))
+        commits.set_refs(repo, dict.fromkeys(lent, ""))
     if done.status and "empty bundle" not in done.error:
         raise GitFailed(f"git bundle failed: {done.error}", "Check the clone with: git fsck")
     return not done.status
@@ -40,13 +40,6 @@ def read(repo: Repo, file: Path) -> None:
         repo(*durable, "unpack-objects", "-q", stdin=file.read_bytes().partition(b"\n\n")[2])
 
 
-def set_refs(repo: Repo, refs: dict[str, str]) -> None:
-    """Wherever they are now. An empty value deletes the ref."""
-    if refs:
-        lines = (f"update {ref} {to}\n" if to else f"delete {ref}\n" for ref, to in refs.items())
-        repo("update-ref", "--stdin", stdin="".join(lines).encode())
-
-
 def deliver(repo: Repo, commit: str, branch: str, spare: str) -> str:
     """Put the commit on `branch`, or on `spare` if that would lose anything. Says on which."""
     ref = f"refs/heads/{branch}"
@@ -54,6 +47,6 @@ def deliver(repo: Repo, commit: str, branch: str, spare: str) -> str:
     if not in_use and (tip is None or repo.is_ancestor(tip, commit)):
         commits.move(repo, [commits.Move(ref, commit, tip)], "keep work from a worker")
     elif not (tip and repo.is_ancestor(commit, tip)):
-        set_refs(repo, {f"refs/heads/{spare}": commit})
+        commits.set_refs(repo, {f"refs/heads/{spare}": commit})
         return spare
     return branch

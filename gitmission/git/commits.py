@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gitmission.errors import GitFailed
+from gitmission.git import plumbing
 from gitmission.git.repo import Repo
 from gitmission.model.text import readable
 
@@ -101,9 +102,15 @@ def move(repo: Repo, moves: list[Move], why: str) -> None:
         else f"update {ref} {new} {old}"
         for ref, new, old in moves
     ]  # fmt: skip
-    script = "\n".join(["start", *lines, "commit", ""]).encode()
-    durable = ("-c", "core.fsync=committed,reference")
-    repo(*durable, "update-ref", "-m", f"git mission: {why}", "--stdin", stdin=script)
+    script = plumbing.lines(["start", *lines, "commit"])
+    repo(*plumbing.DURABLE, "update-ref", "-m", f"git mission: {why}", "--stdin", stdin=script)
+
+
+def set_refs(repo: Repo, refs: dict[str, str]) -> None:
+    """Unlike `move`, from wherever they are now. An empty value deletes the ref."""
+    if refs:
+        lines = (f"update {ref} {to}" if to else f"delete {ref}" for ref, to in refs.items())
+        repo("update-ref", "--stdin", stdin=plumbing.lines(lines))
 
 
 def read_blobs(repo: Repo, names: list[str]) -> list[bytes | None]:

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypedDict
 
 from gitmission.errors import BadInput
 from gitmission.git.repo import Repo
+from gitmission.git.work import trailers
 
 _EVENT = "%H%x01%cI%x01%cn%x01%(trailers:key=Feature,valueonly,separator=%x20)%x01%s"
-_TRAILER = re.compile(r"^[ \t]*Mission: (\S+)[ \t\r]*\n[ \t]*Mission-Feature: (\S+)", re.M)
 
 
 class Logged(TypedDict):
@@ -74,7 +74,7 @@ def named_features(repo: Repo, commits: list[str]) -> dict[str, list[tuple[str, 
     """The missions and features in each commit's message. A squash quotes those of all it holds."""
     raw = repo.reader.contents(commits)
     return {
-        commit: list(dict.fromkeys(_TRAILER.findall((data or b"").decode(errors="replace"))))
+        commit: list(dict.fromkeys(trailers((data or b"").decode(errors="replace"))))
         for commit, data in zip(commits, raw, strict=True)
     }
 

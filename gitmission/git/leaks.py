@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from gitmission.errors import BadInput
+from gitmission.git import plumbing
 from gitmission.git.repo import Repo
 from gitmission.local import settings
 from gitmission.model.settings import Settings
@@ -58,7 +59,7 @@ class Scanner:
         """The paths at which these commits add a secret, even if a later one takes it out."""
         if not names:
             return []
-        listed = "".join(f"{name}\n" for name in names).encode()
+        listed = plumbing.lines(names)
         asked = ("--stdin", "-r", "-c", "-z", "--raw", "--root", "--no-commit-id", "-M100%")
         fields = iter(self.repo.run("diff-tree", *asked, stdin=listed).fields)
         written: list[tuple[str, str, bool]] = []

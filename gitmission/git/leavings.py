@@ -3,12 +3,11 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitmission.errors import GitFailed
-from gitmission.git import commits, leaks, submodules
+from gitmission.git import commits, leaks, plumbing, submodules
 from gitmission.local.places import private
 from gitmission.model.job import Work
 from gitmission.model.text import readable
@@ -116,18 +115,20 @@ class Leavings:
             if _MARKER.search(data):
                 marked.append(path)
         if redacted:
-            self.git(*_ANY_ENDINGS, "update-index", "-z", "--stdin", stdin=_listed(redacted))
+            self.git(
+                *_ANY_ENDINGS, "update-index", "-z", "--stdin", stdin=plumbing.fields(redacted)
+            )
         return secret, redacted, marked
 
     def _unstage(self, paths: set[str]) -> None:
-        self.git("update-index", "--force-remove", "-z", "--stdin", stdin=_listed(paths))
+        self.git("update-index", "--force-remove", "-z", "--stdin", stdin=plumbing.fields(paths))
 
     def _put_back(self, paths: set[str]) -> None:
         """Stage these as the tenant found them."""
         self._unstage(paths)
         found = self.git.run("ls-tree", "-r", "-z", self.tenancy.start).fields
         if entries := [entry for entry in found if entry.partition("\t")[2] in paths]:
-            self.git("update-index", "-z", "--index-info", stdin=_listed(entries))
+            self.git("update-index", "-z", "--index-info", stdin=plumbing.fields(entries))
 
     def _kept(self, path: str) -> Path:
         """A free place for it. A person can hand in the same task more than once."""
@@ -173,7 +174,3 @@ class Leavings:
         base = self.tenancy.base
         report = self.git.run("diff-tree", "--check", base, commit, "--", path, ok=None)
         return path in self.tenancy.conflicts or ": leftover conflict marker" in report.text
-
-
-def _listed(entries: Iterable[str]) -> bytes:
-    return b"".join(os.fsencode(entry) + b"\0" for entry in entries)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import PurePosixPath
 
 from gitmission.errors import Refused
-from gitmission.git import commits
+from gitmission.git import commits, plumbing
 from gitmission.git.commits import Move
 from gitmission.git.record import Record
 from gitmission.git.repo import Repo
@@ -65,7 +65,7 @@ def _changes(repo: Repo, base: str | None, tip: str) -> dict[str, Blobs]:
     since = base or repo("hash-object", "-t", "tree", "/dev/null")
     fields = repo.run("diff-tree", "-r", "-z", since, tip).fields
     found: dict[str, Blobs] = defaultdict(dict)
-    for (*_, blob, change), path in zip(map(str.split, fields[::2]), fields[1::2], strict=True):
+    for path, blob in plumbing.changed_blobs(fields).items():
         if "\n" in path or path.startswith('"'):
             raise Refused(
                 f"The record has the file {path!r}, which git mission never writes.",
@@ -73,7 +73,7 @@ def _changes(repo: Repo, base: str | None, tip: str) -> dict[str, Blobs]:
             )
         name, below, rest = path.partition("/")
         if below:
-            found[name][rest] = None if change == "D" else blob
+            found[name][rest] = blob
     return found
 
 

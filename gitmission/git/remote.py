@@ -3,6 +3,7 @@
 import re
 
 from gitmission.errors import BadInput, GitFailed
+from gitmission.git import plumbing
 from gitmission.git.repo import Output, Repo
 from gitmission.model.document import nearest
 from gitmission.model.text import listing
@@ -89,9 +90,9 @@ class Remote:
         asked = ("-z", "--format=%x01%h", "--name-only", "--diff-filter=A", "--no-renames")
         whole = ("--root", "--diff-merges=combined", "--ignore-missing", "--stdin")
         theirs = theirs + [ref.commit for ref in self.repo.refs(self.tracking("")).values()]
-        span = "".join(f"{line}\n" for line in [tip, *(f"^{commit}" for commit in theirs)])
+        span = plumbing.span([tip], theirs)
         found, commit = {}, ""
-        for field in self.repo.run("log", *asked, *whole, stdin=span.encode()).fields:
+        for field in self.repo.run("log", *asked, *whole, stdin=span).fields:
             if field.startswith("\x01"):
                 commit = field[1:]
             elif path := field.removeprefix("\n"):

@@ -5,7 +5,7 @@ import platform
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitmission.git import bundles, commits
+from gitmission.git import commits
 from gitmission.git.repo import Git, Repo
 from gitmission.local import places
 from gitmission.local.locks import Lock
@@ -63,7 +63,7 @@ def ensure(origin: Origin) -> Path:
 def holdings(repo: Repo) -> list[str]:
     """What need not be sent again. Only the latest commits are named, which imply the rest."""
     received = list(_listed(repo, "--sort=-committerdate", RECEIVED))
-    bundles.set_refs(repo, dict.fromkeys(received[_REMEMBERED:], ""))
+    commits.set_refs(repo, dict.fromkeys(received[_REMEMBERED:], ""))
     return list(_listed(repo, RECEIVED, "refs/tags").values())
 
 

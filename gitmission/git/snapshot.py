@@ -1,12 +1,11 @@
 """A commit of the user's files as they are now. Their index and their branches stay as they are."""
 
-import os
 import shutil
 import tempfile
 from pathlib import Path
 
-from gitmission.git import commits
-from gitmission.git.repo import Repo
+from gitmission.git import commits, plumbing
+from gitmission.git.repo import Output, Repo
 from gitmission.local.places import private
 from gitmission.rules import files
 
@@ -18,17 +17,17 @@ def take(repo: Repo, head: str) -> str:
         if (repo.git_dir / "index").exists():  # a copy spares git from reading unchanged files
             shutil.copy2(repo.git_dir / "index", index)
 
-        def git(*args: str, stdin: bytes = b"") -> bytes:
+        def git(*args: str, stdin: bytes = b"") -> Output:
             env = {"GIT_INDEX_FILE": str(index)}
-            return repo.run("-c", "core.splitIndex=false", *args, stdin=stdin, env=env).data
+            return repo.run("-c", "core.splitIndex=false", *args, stdin=stdin, env=env)
 
         git("add", "-A")
         listed = git("diff-index", "--cached", "--name-only", "--diff-filter=A", "-z", head, "--")
-        added = os.fsdecode(listed).split("\0")[:-1]
+        added = listed.fields
         if unwanted := {*files.matching(files.LITTER, added), *filter(files.is_secret, added)}:
-            paths = b"".join(os.fsencode(path) + b"\0" for path in unwanted)
+            paths = plumbing.fields(unwanted)
             git("update-index", "--force-remove", "-z", "--stdin", stdin=paths)
-        tree = git("write-tree").decode().strip()
+        tree = git("write-tree").text
     if tree == commits.tree_of(repo, head):
         return head
     return commits.commit(repo, tree, [head], "Snapshot of the working files\n")

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from gitmission.git import plumbing
 from gitmission.git.repo import Repo
 from gitmission.local import cache
 from gitmission.model.names import mission_branch, work_branch
@@ -16,7 +17,7 @@ from gitmission.model.names import mission_branch, work_branch
 MOST_SQUASHED = 20
 """The newest attempt branches, whose squashes are recognised too."""
 # A squash keeps the trailers in its message, but indented and not at the end.
-_TRAILERS = re.compile(r"^[ \t]*Mission: (\S+)\r?\n[ \t]*Mission-Feature: (\S+)", re.MULTILINE)
+_TRAILERS = re.compile(r"^[ \t]*Mission: (\S+)[ \t\r]*\n[ \t]*Mission-Feature: (\S+)", re.M)
 _STDIN = ("--ignore-missing", "--stdin", "--")  # a remote's tip may not have been fetched
 
 
@@ -28,6 +29,11 @@ class Found(NamedTuple):
     feature: str = ""
 
 
+def trailers(message: str) -> list[tuple[str, str]]:
+    """Each mission and feature that a commit's message names."""
+    return _TRAILERS.findall(message)
+
+
 def find(
     repo: Repo, tips: list[str], known: list[str], missions: list[str], theirs: Iterable[str] = ()
 ) -> list[Found]:
@@ -36,14 +42,14 @@ def find(
     A trailer may name any mission; only `missions` are looked for in other ways. What `theirs`
     hold is no mission's own, though its branches may have started from it.
     """
-    span = _lines([*tips, *(f"^{commit}" for commit in known)])
+    span = plumbing.span(tips, known)
     log = repo.ask("log", "-z", "--topo-order", "--format=%H %P%n%B", *_STDIN, stdin=span)
     found: dict[str, list[Found]] = {}
     plain: dict[str, bool] = {}
     for entry in log.fields:
         header, _, message = entry.partition("\n")
         commit, *parents = header.split()
-        found[commit] = [Found(commit, m, "", f) for m, f in _TRAILERS.findall(message)]
+        found[commit] = [Found(commit, m, "", f) for m, f in trailers(message)]
         if not found[commit]:
             plain[commit] = len(parents) < 2
     shapes = _shapes(repo, [commit for commit, single in plain.items() if single and missions])
@@ -60,12 +66,8 @@ def unlanded(repo: Repo, found: list[Found], tip: str) -> str | None:
     """The newest commit among `found` that comes from an attempt, and not from below `tip`."""
     if not (sources := [f.source for f in found if f.source]):
         return None
-    outside = set(repo.ask("rev-list", "--stdin", stdin=_lines([*sources, f"^{tip}"])).text.split())
+    outside = set(repo.ask("rev-list", "--stdin", stdin=plumbing.span(sources, [tip])).text.split())
     return next((f.commit for f in found if f.source in outside), None)
-
-
-def _lines(lines: Iterable[str]) -> bytes:
-    return "".join(f"{line}\n" for line in lines).encode()
 
 
 def _own_work(repo: Repo, mission: str, others: list[str]) -> tuple[set[str], list[str]]:
@@ -78,7 +80,7 @@ def _own_work(repo: Repo, mission: str, others: list[str]) -> tuple[set[str], li
     refs = [line.split() for line in listed.splitlines()]
     if not refs:
         return set(), []
-    span = _lines([*(tip for tip, _ in refs), *(f"^{commit}" for commit in others)])
+    span = plumbing.span((tip for tip, _ in refs), others)
     graph = repo.ask("rev-list", "--parents", "--topo-order", "--reverse", *_STDIN, stdin=span)
     parents = {commit: rest for commit, *rest in map(str.split, graph.text.splitlines())}
     forks: dict[str, set[str]] = {}
@@ -114,7 +116,7 @@ def _repeated(
 
 def _diffs(repo: Repo, changes: list[str], *form: str) -> bytes:
     how = ("--stdin", "--root", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")
-    return repo.ask("diff-tree", *how, *form, stdin=_lines(changes)).data
+    return repo.ask("diff-tree", *how, *form, stdin=plumbing.lines(changes)).data
 
 
 def _shapes(repo: Repo, changes: list[str]) -> dict[str, int]:

@@ -11,7 +11,7 @@ from gitmission.engine.cluster import sweep
 from gitmission.engine.cluster.errand import Errand, News
 from gitmission.engine.cluster.luggage import personal_agents
 from gitmission.errors import BadInput
-from gitmission.git import bundles, replica
+from gitmission.git import bundles, commits, replica
 from gitmission.git.repo import Repo
 from gitmission.local import places
 from gitmission.local import settings as settings_files
@@ -73,7 +73,7 @@ class Guest:
         if name:
             bundles.read(self.repo, self._folder / name)
             (self._folder / name).unlink()
-        bundles.set_refs(self.repo, refs)
+        commits.set_refs(self.repo, refs)
 
     def start(self, job: AgentJob | CheckJob) -> None:
         settings = _with_own_env(job.settings)
@@ -104,7 +104,7 @@ class Guest:
         return bundles.write(self.repo, self._folder / name, [f"refs/heads/{branch}"], known)
 
     def forget(self, branch: str) -> None:
-        bundles.set_refs(self.repo, {f"refs/heads/{branch}": ""})
+        commits.set_refs(self.repo, {f"refs/heads/{branch}": ""})
 
 
 def _with_own_env(settings: Settings) -> Settings:

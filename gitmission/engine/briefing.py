@@ -40,7 +40,7 @@ class Briefer:
             "worker",
             mission,
             feature,
-            assertions=[a for a in mission.head.assertions if a.id in feature.fulfills],
+            assertions=mission.assertions_of(feature),
             builds_on=context.builds_on(mission, feature),
             findings=[item for item in mission.open_items() if item.fix == feature.id],
             earlier_work=bool(earlier),

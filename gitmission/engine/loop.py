@@ -84,7 +84,7 @@ class Loop:
 
     def _tick(self) -> None:
         run, head = self.run, self.run.mission.head
-        if head.state in ("cancelled", "merged") or (head.stop_now and run.options.jobs):
+        if head.ended or (head.stop_now and run.options.jobs):
             run.stop.set()
         self._require_approval()
         self.crew.stop_outdated()
@@ -133,14 +133,14 @@ class Loop:
     def _require_approval(self) -> None:
         """A `sync` during the run may bring in commands that nobody here has seen."""
         run = self.run
-        head = run.mission.head
-        commands = plan.commands(head.checks, list(run.mission.features.values()), head.assertions)
+        name = run.mission.id
+        commands = plan.commands_of(run.mission)
         if not self._approved.issuperset(commands):
-            approved = marks.approved(run.repo.local, head.id)
+            approved = marks.approved(run.repo.local, name)
             if any(command not in approved for command in commands):
                 raise MissionError(
                     "The plan now has commands that came from another clone.",
-                    f"See and approve them with: git mission run {head.id}",
+                    f"See and approve them with: git mission run {name}",
                 )
             self._approved = set(commands)
 

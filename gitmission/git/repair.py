@@ -10,8 +10,7 @@ from gitmission.git.writer import Writer
 def damage(record: Record, mission: str) -> str | None:
     """What is wrong with the mission's files, handoffs included, if anything is."""
     try:
-        features = record.load(mission).features.values()
-        record.accounts(mission, [(f.id, attempt.task) for f in features for attempt in f.attempts])
+        record.accounts(mission, record.load(mission).attempts())
     except Damaged as error:
         return error.message
     return None

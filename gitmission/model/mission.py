@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from gitmission.model.plan import Assertion
 from gitmission.model.record import (
     Document,
     Feature,
@@ -69,6 +70,15 @@ class Mission(BaseModel):
 
     def open_items(self) -> list[Item]:
         return [item for item in self.items.values() if item.status == "open"]
+
+    def assertions_of(self, feature: Feature) -> list[Assertion]:
+        if not feature.fulfills:
+            return []
+        return [a for a in self.head.assertions if a.id in feature.fulfills]
+
+    def attempts(self) -> list[tuple[str, str]]:
+        """Each as its feature and its task, which name its handoff file."""
+        return [(f.id, attempt.task) for f in self.features.values() for attempt in f.attempts]
 
     def next_position(self) -> int:
         return next(reversed(self.features.values())).position + 1 if self.features else 0

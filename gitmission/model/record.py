@@ -103,6 +103,11 @@ class Head(Stored):
     def path(self) -> str:
         return "mission.yaml"
 
+    @property
+    def ended(self) -> bool:
+        """These two states are final."""
+        return self.state in ("merged", "cancelled")
+
 
 class Attempt(Stored):
     task: Name
@@ -171,6 +176,9 @@ class Feature(FeatureSpec, Stored):
     @property
     def charged(self) -> int:
         return sum(a.result in ("landed", "judged", "failed") for a in self.attempts)
+
+    def usage(self) -> Usage:
+        return Usage.total([attempt.usage for attempt in self.attempts])
 
 
 class Item(Stored):

@@ -140,8 +140,7 @@ def _story(project: Project, mission: Mission, feature: Feature) -> dict[str, An
                 "text": a.text,
                 "status": judged[a.id].status if a.id in judged else "pending",
             }
-            for a in mission.head.assertions
-            if a.id in feature.fulfills
+            for a in mission.assertions_of(feature)
         ],
         "fixes": [item.description for item in mission.items.values() if item.fix == feature.id],
     }

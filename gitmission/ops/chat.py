@@ -54,7 +54,7 @@ def chat(
     if (desk := Desk(project.repo, mission.id, found.id)).in_use:
         done = _outcome(talk(mission, found, True).at_desk(desk.path), None)
         return done | {"next": f"git mission handoff {full} --file HANDOFF"}
-    over = mission.head.state in ("merged", "cancelled") or found.status in ("done", "cancelled")
+    over = mission.head.ended or found.status in ("done", "cancelled")
     if over or not found.builds:
         return _about(project, talk(mission, found, False))
     return _building(project, mission, found, talk)

@@ -62,7 +62,7 @@ def edit(
         if not (since or overwrite):
             _require_fresh(project, current, after, file)
         # What another clone brought in is not approved merely by being left in.
-        new = sorted(_commands(after) - _commands(current))
+        new = sorted(set(plans.commands_of(after)) - set(plans.commands_of(current)))
         require_no_secret(project, new)
         if dry_run:
             return None
@@ -74,11 +74,6 @@ def edit(
     if file and not dry_run:
         marks.plan_files(project.repo.local, before.id).add([_as_in(file, editing.plan_of(edited))])
     return Edited(changes=changes, status=status(project, before.id))
-
-
-def _commands(mission: Mission) -> set[str]:
-    head = mission.head
-    return set(plans.commands(head.checks, list(mission.features.values()), head.assertions))
 
 
 def _as_in(file: str | None, plan: Plan) -> object:

@@ -27,7 +27,7 @@ def take_with_brief(project: Project, feature: str) -> dict[str, Any]:
         "findings": [
             f"{i.description}\n{i.detail}" for i in mission.open_items() if i.fix == found.id
         ],
-        "assertions": [a.model_dump() for a in mission.head.assertions if a.id in found.fulfills],
+        "assertions": [a.model_dump() for a in mission.assertions_of(found)],
         "must_pass": [*found.verify, *found.also_verify, *mission.head.checks],
         "artifacts": [artifact["name"] for artifact in artifacts.listed(project, mission.id)],
     }

@@ -21,7 +21,6 @@ def show(project: Project, feature: str) -> dict[str, Any]:
 
 
 def _recorded(project: Project, feature: str) -> dict[str, Any]:
-    from gitmission.model.record import Usage
     from gitmission.ops import find
 
     mission, found = find.feature(project, feature)
@@ -31,7 +30,7 @@ def _recorded(project: Project, feature: str) -> dict[str, Any]:
     return {
         "mission": mission.id,
         **found.model_dump(mode="json", exclude={"attempts", "position", "forgiven"}),
-        "usage": Usage.total([attempt.usage for attempt in found.attempts]).model_dump(),
+        "usage": found.usage().model_dump(),
         "history": [told.get(a.task, {}) | a.model_dump(mode="json") for a in found.attempts],
         "verdict": verdict.model_dump(mode="json") if verdict else None,
         "items": [

@@ -132,9 +132,8 @@ def export(project: Project, mission: str | None, folder: Path) -> Export:
     found, record = find.mission(project, mission), project.record
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BadInput(f"{folder} exists, and is no empty folder.", "Name a new one.")
-    attempts = [(f.id, attempt.task) for f in found.features.values() for attempt in f.attempts]
     branch = None if found.head.state == "merged" else branches.read(project.repo, found)
-    files = exporting.files(found, branch, record.accounts(found.id, attempts))
+    files = exporting.files(found, branch, record.accounts(found.id, found.attempts()))
     if rules := record.read(found.id, ["artifacts/AGENTS.md"])[0]:
         files["AGENTS.md"] = rules
     for path, data in files.items():

@@ -21,9 +21,8 @@ def report(project: Project, mission: str | None = None) -> Report:
     else:
         found = _fetched(project, record, mission)
         tip = branches.last_known_tip(repo, found)
-    attempts = [(f.id, attempt.task) for f in found.features.values() for attempt in f.attempts]
     branch = None if found.head.state == "merged" else branches.read(repo, found, tip)
-    return compose(found, branch, record.accounts(found.id, attempts))
+    return compose(found, branch, record.accounts(found.id, found.attempts()))
 
 
 def _fetched(project: Project, record: Record, name: str | None) -> Mission:

@@ -87,8 +87,7 @@ def prepare(project: Project, name: str | None, options: RunOptions) -> Mission:
         project.writer.writable_tip()
         steering.require_unfinished(mission)
         trust.require_approved(project, mission, options.approve)
-        head, features = mission.head, list(mission.features.values())
-        commands = plan.commands(head.checks, features, head.assertions)
+        commands = plan.commands_of(mission)
         environment.require_redirect(project.checkout, [*settings.setup, *commands])
     return mission
 

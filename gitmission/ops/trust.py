@@ -13,8 +13,8 @@ Approve = Callable[[list[str]], bool]
 
 
 def require_approved(project: Project, mission: Mission, approve: Approve | None) -> None:
-    head, approved = mission.head, marks.approved(project.repo.local, mission.id)
-    commands = plan.commands(head.checks, list(mission.features.values()), head.assertions)
+    approved = marks.approved(project.repo.local, mission.id)
+    commands = plan.commands_of(mission)
     if not (new := [command for command in commands if command not in approved]):
         return
     foreign = [command for command in new if command not in project.settings.checks]

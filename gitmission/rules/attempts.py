@@ -20,11 +20,8 @@ def number(feature: Feature) -> int:
 
 def asked(mission: Mission, feature: Feature) -> str:
     """A digest of what an attempt is told to do. When it changes, the attempt is void."""
-    assertions = (
-        [a for a in mission.head.assertions if a.id in feature.fulfills] if feature.fulfills else []
-    )
     told = feature.description, feature.verify, feature.notes, feature.agent, feature.taken_by
-    return digest(*told, [(a.id, a.text, a.run) for a in assertions])
+    return digest(*told, [(a.id, a.text, a.run) for a in mission.assertions_of(feature)])
 
 
 def still_wanted(mission: Mission, name: str, was_asked: str) -> bool:

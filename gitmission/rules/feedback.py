@@ -46,7 +46,7 @@ def take_up(
     mission: Mission, remarks: list[Remark], passing: Collection[str], commit: str, at: str
 ) -> Event | None:
     """Raise each remark once. `passing` are the checks that passed on `commit`."""
-    if mission.head.state in ("merged", "cancelled"):
+    if mission.head.ended:
         return None
     unsettled = {i.origin: i for i in mission.open_items() if i.kind == "review" and i.origin}
     failing = tuple(o.removesuffix(o.split()[-1]) for o in unsettled if o.startswith("check "))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from gitmission.model.base import ValidatorKind
 from gitmission.model.document import MAX_PROBLEMS, Problem, nearest
-from gitmission.model.mission import Event
+from gitmission.model.mission import Event, Mission
 from gitmission.model.names import id_problem, slug
 from gitmission.model.plan import Assertion, FeatureSpec, Plan
 from gitmission.model.record import Feature, Head, Signature
@@ -113,6 +113,10 @@ def commands(
     verify = [command for feature in features for command in feature.verify]
     verify += [c for f in features if isinstance(f, Feature) for c in f.also_verify]
     return list(dict.fromkeys([*checks, *verify, *(a.run for a in assertions if a.run)]))
+
+
+def commands_of(mission: Mission) -> list[str]:
+    return commands(mission.head.checks, list(mission.features.values()), mission.head.assertions)
 
 
 def creation(plan: Plan, settings: "Settings", base: str, start: str, by: Signature) -> Event:

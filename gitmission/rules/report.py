@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import cast
 
 from gitmission.model.mission import Branch, Mission
-from gitmission.model.record import Account, Feature, Ran, Usage, account_path
+from gitmission.model.record import Account, Feature, Ran, account_path
 from gitmission.model.report import AttemptRow, CommandRow, Evidence, FeatureEntry, Report, Round
 from gitmission.rules import validation
 from gitmission.rules.assertions import judgements
@@ -24,7 +24,7 @@ def compose(mission: Mission, branch: Branch | None, accounts: list[Account]) ->
     on_tip = mission.tip.ran if mission.tip and mission.tip.tree == tree else []
     checked = {ran.command: _command(ran) for ran in on_tip}
     verdict = "not ready" if status["blockers"] else "ready"
-    if head.state in ("merged", "cancelled"):
+    if head.ended:
         verdict = "forced" if head.merge and head.merge.forced_past else head.state
     return Report(
         id=head.id,
@@ -96,7 +96,7 @@ def _entry(
             for attempt, account in zip(feature.attempts, accounts, strict=True)
         ],
         seconds=round(sum(end - start for start, end in _spans(feature)), 3),
-        cost_usd=Usage.total([attempt.usage for attempt in feature.attempts]).cost_usd,
+        cost_usd=feature.usage().cost_usd,
     )
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import cast
 
 from gitmission.model.mission import Branch, Mission
-from gitmission.model.record import Feature, Item, Usage
+from gitmission.model.record import Feature, Item
 from gitmission.model.status import AssertionRow, BlockerRow, FeatureRow, ItemRow, Status, UsageRow
 from gitmission.model.text import one_line
 from gitmission.rules import gate, merging
@@ -60,7 +60,7 @@ def feature_row(feature: Feature, waits_for: str | None = None) -> FeatureRow:
         attempts=feature.charged,
         agent=attempts[-1].agent if attempts else feature.agent,
         seconds=round(sum(span.total_seconds() for span in spans), 3),
-        cost_usd=Usage.total([a.usage for a in attempts]).cost_usd if attempts else None,
+        cost_usd=feature.usage().cost_usd if attempts else None,
         note=one_line(note or feature.description),
     )
 

@@ -8,7 +8,7 @@ from gitmission.rules.draft import Draft, last_round
 
 
 def require_unfinished(mission: Mission) -> None:
-    if mission.head.state in ("merged", "cancelled"):
+    if mission.head.ended:
         raise Refused(
             f"{mission.id} is {mission.head.state}, which is final.",
             "Start a new mission with: git mission create PLAN",

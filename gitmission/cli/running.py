@@ -9,7 +9,7 @@ import click
 
 from gitmission.cli import mode
 from gitmission.cli.common import emit, json_option, mode_option, note
-from gitmission.cli.trust import ask, trust_option
+from gitmission.cli.trust import approver, trust_option
 from gitmission.ops.project import Project
 from gitmission.ops.run import RunOptions, exit_status, prepare, run, start
 from gitmission.ops.status import Watcher
@@ -35,7 +35,7 @@ def run_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def asked(trust: bool, **options: Any) -> RunOptions:
-    return RunOptions(**options, approve=lambda commands: trust or ask(commands))
+    return RunOptions(**options, approve=approver(trust))
 
 
 def go(

@@ -1,5 +1,7 @@
 """Ask a person about commands that came from another clone."""
 
+from collections.abc import Callable
+
 import click
 
 from gitmission.cli.common import interactive, note
@@ -9,10 +11,14 @@ trust_option = click.option(
 )
 
 
-def ask(commands: list[str]) -> bool:
+def _ask(commands: list[str]) -> bool:
     if not interactive():
         return False
     note(
         "\n  ".join(["These commands came from another clone or an import:", *map(repr, commands)])
     )
     return click.confirm("May they run on this machine?", err=True)
+
+
+def approver(trust: bool) -> Callable[[list[str]], bool]:
+    return lambda commands: trust or _ask(commands)

@@ -39,3 +39,13 @@ def count(number: int, noun: str) -> str:
 def listing(names: list[str], most: int = 8) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def first(lines: list[str], most: int = 10) -> list[str]:
+    """The first lines, and one more that says how many are left out."""
+    return [*lines[:most], f"… and {len(lines) - most} more"] if len(lines) > most else lines
+
+
+def below(heading: str, lines: list[str]) -> str:
+    """The heading, with the first of the lines indented under it."""
+    return "\n  ".join([heading, *first(lines)])

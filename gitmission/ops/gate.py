@@ -7,7 +7,7 @@ from gitmission.git import branch as branches
 from gitmission.model.mission import Event, Mission
 from gitmission.model.ruling import Ruling
 from gitmission.model.status import Status
-from gitmission.model.text import listing
+from gitmission.model.text import below
 from gitmission.ops import find, revision, trust
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
@@ -70,8 +70,8 @@ def complete(project: Project, mission: str | None = None) -> Status:
 
     def decide(found: Mission) -> Event | None:
         if standing := blockers(found, branches.read(project.repo, found)):
-            lines = listing([f"\n  {blocker.message}" for blocker in standing])
-            raise Refused(f"{found.id} is not complete:{lines}", f"Next: {standing[0].next}")
+            why = below(f"{found.id} is not complete:", [b.message for b in standing])
+            raise Refused(why, f"Next: {standing[0].next}")
         return None if found.head.state == "merged" else steering.set_state(found, "complete")
 
     name = find.mission_id(project, mission)

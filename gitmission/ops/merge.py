@@ -8,7 +8,7 @@ from gitmission.model.mission import Branch, Mission
 from gitmission.model.names import mission_branch, now
 from gitmission.model.record import Merge, Ran
 from gitmission.model.status import Status
-from gitmission.model.text import listing, one_line
+from gitmission.model.text import below, listing, one_line
 from gitmission.ops import checking, find, trust
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
@@ -55,12 +55,8 @@ def _passable(project: Project, mission: Mission, branch: Branch | None, forced:
     steering.require_unfinished(mission)
     standing = blockers(mission, branch)
     if standing and not forced:
-        lines = [f"\n  {blocker.message}" for blocker in standing]
-        more = f"\n  … and {len(lines) - 10} more" if len(lines) > 10 else ""
-        raise Refused(
-            f"{mission.id} may not be merged yet:{''.join(lines[:10])}{more}",
-            f"Next: {standing[0].next}",
-        )
+        why = below(f"{mission.id} may not be merged yet:", [b.message for b in standing])
+        raise Refused(why, f"Next: {standing[0].next}")
     if standing and runs.lock(project.repo.local, mission.id).held():
         raise Refused(
             f"{mission.id} is running.", f"Stop it first: git mission pause {mission.id} --now"

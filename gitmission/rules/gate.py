@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from gitmission.model.mission import Branch, Mission
 from gitmission.model.names import mission_branch
 from gitmission.model.record import Feature
+from gitmission.model.status import BlockerRow
 from gitmission.model.text import count, listing, one_line
 from gitmission.rules import validation
 from gitmission.rules.assertions import judgements
@@ -17,6 +18,9 @@ class Blocker(NamedTuple):
     message: str
     next: str
     """The command that does something about it."""
+
+    def row(self) -> BlockerRow:
+        return BlockerRow(code=self.code, message=self.message, next=self.next)
 
 
 def blockers(mission: Mission, branch: Branch | None) -> list[Blocker]:

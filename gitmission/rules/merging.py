@@ -37,8 +37,7 @@ def entry_blockers(mission: Mission, branch: Branch | None) -> list[BlockerRow]:
     if (merge := mission.head.merge) and merge.unapproved:
         step = _accept(mission)
         return [BlockerRow(code="feature", message=past, next=step) for past in merge.forced_past]
-    found = gate.blockers(mission, branch)
-    return [BlockerRow(code=b.code, message=b.message, next=b.next) for b in found]
+    return [blocker.row() for blocker in gate.blockers(mission, branch)]
 
 
 def _accept(mission: Mission) -> str:

@@ -74,7 +74,7 @@ def _unknown_references(plan: Plan) -> Iterator[Problem]:
 
 
 def ring(features: Sequence[FeatureSpec]) -> list[str]:
-    """Features that wait for each other in a circle, if any do."""
+    """Features in a circle, if there is one. Each needs the next, and the last is the first."""
     try:
         TopologicalSorter(edges(features)).prepare()
     except CycleError as error:

@@ -5,7 +5,6 @@ item holds the two versions until a person has looked.
 """
 
 from collections.abc import Iterable
-from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any
 
@@ -24,7 +23,7 @@ from gitmission.model.record import (
 )
 from gitmission.rules import conflicts, three_way
 from gitmission.rules.conflicts import Conflict
-from gitmission.rules.plan import edges
+from gitmission.rules.plan import ring
 from gitmission.rules.three_way import either, first_of, least, most
 
 _STATES = ("merged", "cancelled", "paused", "blocked", "running", "planned", "complete")
@@ -191,9 +190,9 @@ class _Merger:
             for name in wanted:
                 self.clash(f"whether to remove {name}, which is needed", "it", "its removal")
             mission = mission.after(removed.pop(name) for name in wanted)
-        while ring := _cycle(mission):
+        while circle := ring([f for f in mission.features.values() if f.builds]):
             order = list(mission.features).index
-            need, name = next((a, b) for a, b in pairwise(ring) if order(a) >= order(b))
+            need, name = next((a, b) for a, b in pairwise(circle[::-1]) if order(a) >= order(b))
             feature = mission.features[name]
             needs = [other for other in feature.needs or [] if other != need]
             self.clash(f"what {name} needs, which came out circular", needs, feature.needs)
@@ -224,12 +223,3 @@ def _ended(item: Item, side: Item) -> bool:
 def _missing(mission: Mission, removed: dict[str, Feature]) -> list[str]:
     needed = {need for feature in mission.features.values() for need in feature.needs or []}
     return sorted(name for name in removed if name in needed or not mission.features)
-
-
-def _cycle(mission: Mission) -> list[str]:
-    """Features of which each is needed by the next, and the last is the first."""
-    try:
-        TopologicalSorter(edges([f for f in mission.features.values() if f.builds])).prepare()
-    except CycleError as error:
-        return list(error.args[1])
-    return []

@@ -5,7 +5,7 @@ from typing import cast
 
 from gitmission.model.mission import Branch, Mission
 from gitmission.model.record import Feature, Item
-from gitmission.model.status import AssertionRow, BlockerRow, FeatureRow, ItemRow, Status, UsageRow
+from gitmission.model.status import AssertionRow, FeatureRow, ItemRow, Status, UsageRow
 from gitmission.model.text import one_line
 from gitmission.rules import gate, merging
 from gitmission.rules.assertions import judgements
@@ -34,7 +34,7 @@ def describe(mission: Mission, branch: Branch | None) -> Status:
             for a in head.assertions
         ],
         items=[item_row(item) for item in mission.items.values()],
-        blockers=[BlockerRow(code=b.code, message=b.message, next=b.next) for b in blockers],
+        blockers=[blocker.row() for blocker in blockers],
         usage=cast(UsageRow, mission.usage().model_dump()),
         warnings=warnings(mission),
         next=_next(mission, state, blockers),

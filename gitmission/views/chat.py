@@ -1,7 +1,7 @@
 """How a `chat` ended."""
 
 from gitmission.ops.chat import Chatted
-from gitmission.views.terminal import Line
+from gitmission.views.terminal import Line, next_step
 
 
 def chatted(done: Chatted) -> list[Line]:
@@ -15,4 +15,4 @@ def chatted(done: Chatted) -> list[Line]:
         lines.append(("It passed the checks, and has landed.", "green"))
     elif done["branch"]:
         lines.append(f"The changes are kept on the branch {done['branch']}.")
-    return [*lines, ["Next: ", (done["next"], "bold")]] if done["next"] else lines
+    return [*lines, next_step(done["next"])] if done["next"] else lines

@@ -4,7 +4,7 @@ from gitmission.model.ruling import Ruling
 from gitmission.model.text import listing, one_line
 from gitmission.ops.hooks import Health
 from gitmission.views.status import blockers
-from gitmission.views.terminal import Line, indented, state
+from gitmission.views.terminal import Line, indented, next_step, state
 
 
 def ruling(ruled: Ruling) -> list[Line]:
@@ -25,7 +25,7 @@ def ruling(ruled: Ruling) -> list[Line]:
     lines += ["", ("Taken from the record:", "bold"), *(f"  {c}" for c in ruled["from_record"])]
     if ruled["blockers"]:
         lines += ["", ("Blocked by:", "bold"), *blockers(ruled["blockers"])]
-        lines += ["", ["Next: ", (ruled["blockers"][0]["next"], "bold")]]
+        lines += ["", next_step(ruled["blockers"][0]["next"])]
     return lines
 
 

@@ -1,7 +1,7 @@
 """What `init` and `clean` did."""
 
 from gitmission.local.settings import FILE
-from gitmission.model.text import count
+from gitmission.model.text import count, first
 from gitmission.ops.clean import Cleaned
 from gitmission.ops.init import Initialised, Posted
 from gitmission.views.terminal import Line
@@ -33,7 +33,6 @@ def posted(done: list[Posted]) -> list[Line]:
 def cleaned(done: Cleaned) -> list[Line]:
     lines: list[Line] = [f"Removed {count(len(done['worktrees']), 'worktree')}."]
     if done["branches"]:
-        lines += [f"Put away {branch}" for branch in done["branches"][:10]]
-        lines += [f"… and {len(done['branches']) - 10} more"] * (len(done["branches"]) > 10)
+        lines += first([f"Put away {branch}" for branch in done["branches"]])
         lines.append(f"Their commits are kept. See them: git for-each-ref {done['kept_under']}")
     return [*lines, *((f"Left: {why}", "yellow") for why in done["left"])]

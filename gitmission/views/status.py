@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from gitmission.model.status import BlockerRow, FeatureRow, Status
 from gitmission.model.text import count, one_line
-from gitmission.views.terminal import Line, Span, duration, money, state, table
+from gitmission.views.terminal import Line, Span, duration, money, next_step, state, table
 
 if TYPE_CHECKING:
     from gitmission.git.record import Summary
@@ -88,7 +88,7 @@ def outlook(status: Status, every: bool = False) -> list[Line]:
     if status["warnings"] or status["next"]:
         lines += ["", *((warning, "yellow") for warning in status["warnings"])]
     if status["next"]:
-        lines.append(["Next: ", (status["next"], "bold")])
+        lines.append(next_step(status["next"]))
     return lines
 
 

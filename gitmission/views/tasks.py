@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from gitmission.model.task import INTERRUPTED, Task
 from gitmission.model.text import one_line
-from gitmission.views.terminal import Line, Span, duration, indented, money, state, table
+from gitmission.views.terminal import Line, Span, duration, indented, money, next_step, state, table
 
 MOST = 50
 
@@ -69,7 +69,7 @@ def one(task: Task) -> list[Line]:
     for text in "" if repeats or summary == one_line(result, 500) else summary, result:
         lines += ["", *indented(text, "")] if text else []
     lines += [(warning, "yellow") for warning in task.get("warnings", [])]
-    return lines + (["", ["Next: ", (step, "bold")]] if (step := _next(task)) else [])
+    return lines + (["", next_step(step)] if (step := _next(task)) else [])
 
 
 def _next(task: Task) -> str | None:

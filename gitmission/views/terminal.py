@@ -26,6 +26,10 @@ def state(word: str) -> Span:
     return word, STYLES.get(word, "")
 
 
+def next_step(command: str) -> list[Span]:
+    return ["Next: ", (command, "bold")]
+
+
 def spans(line: Line) -> list[tuple[str, str]]:
     """The line's harmless text, piece by piece, each with its style."""
     parts = line if isinstance(line, list) else [line]

@@ -4,7 +4,7 @@ import click
 
 from gitmission.cli.common import emit, interactive, json_option, project
 from gitmission.cli.completion import missions, offering
-from gitmission.cli.trust import ask, trust_option
+from gitmission.cli.trust import approver, trust_option
 from gitmission.ops.gate import gate
 from gitmission.views.gate import ruling
 
@@ -25,7 +25,6 @@ def command(
     --recheck runs the revision's code and the mission's commands. On a terminal it first asks
     about commands that came from another clone.
     """
-    approved = trust or not interactive()
-    result = gate(project(), target, recheck, base, lambda commands: approved or ask(commands))
+    result = gate(project(), target, recheck, base, approver(trust or not interactive()))
     emit(result, as_json, ruling)
     sys.exit(0 if result["open"] else 1)

@@ -1,7 +1,7 @@
 import click
 
 from gitmission.cli.common import emit, json_option, mission_argument, project
-from gitmission.cli.trust import ask, trust_option
+from gitmission.cli.trust import approver, trust_option
 from gitmission.ops.merge import merge
 from gitmission.views.status import brief
 
@@ -29,5 +29,5 @@ def command(
     if reason is not None and not force:
         raise click.UsageError("--reason goes with --force.")
     forced = (reason or "") if force else None
-    result = merge(project(), mission, forced, already, lambda commands: trust or ask(commands))
+    result = merge(project(), mission, forced, already, approver(trust))
     emit(result, as_json, brief)

@@ -6,6 +6,7 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from gitmission.model.report import CommandRow, Concern, Evidence, FeatureEntry, Report, Round
+from gitmission.model.text import first
 from gitmission.views.report import mermaid, summary
 from gitmission.views.report.escape import code, text
 from gitmission.views.terminal import duration, money
@@ -135,9 +136,8 @@ class _Page:
 
     def _round(self, row: Round) -> list[str]:
         name = f"{row['kind']} of {text(row['milestone'], 60)}, round {row['round']}"
-        said = [text(row["summary"]), *(f"• {text(found)}" for found in row["findings"][:5])]
-        if (more := len(row["findings"]) - 5) > 0:
-            said.append(f"… and {more} more")
+        findings = [f"• {text(found)}" for found in row["findings"]]
+        said = [text(row["summary"]), *first(findings, 5)]
         return [
             _marked(row["verdict"]),
             self._linked(name, row),

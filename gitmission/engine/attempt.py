@@ -22,23 +22,14 @@ from gitmission.model.triage import Spent
 
 
 def run_attempt(repo: Repo, job: AgentJob, line: Line) -> AgentResult:
-    fields: dict[str, Any] = {"started": now()}
+    started = now()
     with site.opened(repo, job, line) as place:
         try:
-            fields |= _Attempt(job, place).run()
+            fields = _Attempt(job, place).run()
         except Stopped:
-            fields["fault"] = Fault.stopped()
+            fields = {"fault": Fault.stopped()}
         work = place.slot.move_out()
-    return AgentResult(
-        task=job.task,
-        agent=job.agent,
-        feature=job.feature,
-        base=job.base,
-        ended=now(),
-        work=work,
-        worktree=str(place.path),
-        **fields,
-    )
+    return job.result(started, work=work, worktree=str(place.path), **fields)
 
 
 def tenancy_of(job: AgentJob) -> Tenancy:

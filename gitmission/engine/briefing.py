@@ -70,7 +70,7 @@ class Briefer:
             "features.md": "".join(f"## {f.id}\n{f.description}\n\n{f.summary}\n\n" for f in built),
         }
         ids = [assertion.id for assertion in given.assertions]
-        return told | {"base": given.commit, "start": given.commit, "assertions": ids}
+        return told | {"base": given.commit, "assertions": ids}
 
     def triage(self, mission: Mission, ends: LooseEnds, tip: str) -> dict[str, Any]:
         files, values = self._shared(mission)
@@ -87,7 +87,7 @@ class Briefer:
             planned=context.still_planned(mission),
             most_steps=MAX_STEPS,
         )
-        return {"role": "planner", "prompt": prompt, "files": files, "base": tip, "start": tip}
+        return {"role": "planner", "prompt": prompt, "files": files, "base": tip}
 
     def artifacts(self, mission: Mission) -> dict[str, str]:
         paths = [f"artifacts/{name}" for name in self.record.files(mission.id, "artifacts")]

@@ -63,13 +63,8 @@ class Conversation:
         bare = processes.Program(place.wrapped(env), place.path, env)
         status = self._wait_for(session.joined(bare, invocation, exchange.own))
         answer = exchange.answer()
-        return AgentResult(
-            task=job.task,
-            agent=job.agent,
-            feature=job.feature,
-            base=job.base,
-            started=started,
-            ended=now(),
+        return job.result(
+            started,
             exit_code=status,
             session=exchange.resume.session if exchange.resume else None,
             worktree=str(place.path),

@@ -97,7 +97,6 @@ class Planner:
             prompt=prompt,
             attempt=len(self.results) + 1,
             base=self.commit,
-            start=self.commit,
             files={"goal.md": self.goal} | ({"plan.yaml": self.answer} if self.answer else {}),
             resume=self._resume(agent),
             budget_usd=self._budget_left(),

@@ -3,10 +3,13 @@
 A job holds all that it needs besides git objects, so it can run on another machine.
 """
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
+
+from pydantic import Field
 
 from gitmission.model.base import Model, Prose, Role
 from gitmission.model.handoff import Handoff
+from gitmission.model.names import now
 from gitmission.model.record import Ran, Usage
 from gitmission.model.settings import Settings
 
@@ -32,7 +35,7 @@ class AgentJob(Model):
     assertions: list[str] = []
     base: str
     """The commit against which the work is measured."""
-    start: str
+    start: str = Field(default_factory=lambda fields: fields["base"])
     """The commit to check out: `base`, with any earlier work merged in."""
     conflicts: list[str] = []
     """Files that hold conflict markers in `start`."""
@@ -46,6 +49,11 @@ class AgentJob(Model):
     spared: list[str] = []
     """Worktrees to leave free, for features that may go on in their sessions there."""
     budget_usd: float | None = None
+
+    def result(self, started: str, **fields: Any) -> "AgentResult":
+        """For a job that has ended just now."""
+        names = {"task": self.task, "agent": self.agent, "feature": self.feature, "base": self.base}
+        return AgentResult(started=started, ended=now(), **names, **fields)
 
 
 class Fault(Model):

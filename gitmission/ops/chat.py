@@ -91,7 +91,7 @@ def _talk(
         told = briefer.worker(mission, feature, tip)
         files = told["files"] | {"brief.md": told["prompt"]}
     else:
-        told = {"role": "task", "base": tip, "start": tip, "branch": task_branch(task)}
+        told = {"role": "task", "base": tip, "branch": task_branch(task)}
         files = briefer.artifacts(mission)
     prompt = prompts.render(
         "chat",

@@ -71,7 +71,6 @@ def _begin(project: Project, prompt: str, options: TaskOptions) -> tuple[AgentJo
         settings=settings,
         prompt=prompt,
         base=base,
-        start=base,
         branch=task_branch(task),
         budget_usd=settings.limits.budget_usd,
     )

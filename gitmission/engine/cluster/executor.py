@@ -116,9 +116,8 @@ class Cluster:
         try:
             result = self._attempt(job, Line(listen, line.stopped))
         except (Stopped, Lost, Unreachable) as error:
-            names = {"task": job.task, "agent": job.agent, "feature": job.feature, "base": job.base}
             fault = self._fault(error, job.feature)
-            return AgentResult(started=started, ended=now(), fault=fault, **names, **heard)
+            return job.result(started, fault=fault, **heard)
         return result.model_copy(update={"started": started, "ended": now()})  # by one clock
 
     def _attempt(self, job: AgentJob, line: Line) -> AgentResult:

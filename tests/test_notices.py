@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gitmission.model.job import Fault
 from gitmission.rules import staffing
-from gitmission.rules.notices import fault_of, parting_notice
+from gitmission.rules.provider_errors import fault_of, parting_notice
 
 
 def at(moment):

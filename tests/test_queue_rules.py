@@ -11,7 +11,7 @@ from gitmission.model.record import Signature, Tip
 from gitmission.model.settings import Settings
 from gitmission.rules import building, plan, schedule
 from gitmission.rules.building import Landing, Setback
-from gitmission.rules.queue import Queue
+from gitmission.rules.merge_queue import Queue
 
 AT = "2027-01-01T00:00:00.000Z"
 SETTINGS = Settings(limits={"attempts": 2})

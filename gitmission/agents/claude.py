@@ -7,7 +7,7 @@ from typing import Any
 from gitmission.agents.protocol import Agent, Event, Invocation, Launch, hopeless, since
 from gitmission.model.job import Fault
 from gitmission.model.record import Usage
-from gitmission.rules.notices import fault_of
+from gitmission.rules.provider_errors import fault_of
 
 _SAFE = ["--permission-mode", "acceptEdits", "--allowedTools=Bash"]
 _BYPASS = ["--dangerously-skip-permissions"]

@@ -6,7 +6,7 @@ from typing import Any
 
 from gitmission.agents.protocol import Agent, Event, Invocation, Launch, since
 from gitmission.model.record import Usage
-from gitmission.rules.notices import fault_of
+from gitmission.rules.provider_errors import fault_of
 
 _SAFE = ["--sandbox", "workspace-write", "-c", "approval_policy=never"]
 _BYPASS = ["--dangerously-bypass-approvals-and-sandbox"]

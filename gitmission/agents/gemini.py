@@ -10,7 +10,7 @@ from typing import Any
 from gitmission.agents.protocol import Agent, Event, Invocation, Launch, hopeless
 from gitmission.model.record import Usage
 from gitmission.model.text import clip
-from gitmission.rules.notices import fault_of
+from gitmission.rules.provider_errors import fault_of
 
 # With nobody to ask, Gemini approves its own plan, and from then on everything else.
 _POLICY = """\

@@ -10,7 +10,7 @@ from typing import Any
 from gitmission.agents.protocol import Agent, Event, Invocation, Launch
 from gitmission.errors import BadInput
 from gitmission.model.record import Usage
-from gitmission.rules.notices import fault_of
+from gitmission.rules.provider_errors import fault_of
 
 _PERMISSION = "OPENCODE_PERMISSION"
 # While a provider refuses, OpenCode waits for as long as it is told to, and only its log says so.

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from gitmission.model.job import Fault, Resume
 from gitmission.model.record import Usage
 from gitmission.model.settings import AgentSettings
-from gitmission.rules import notices
+from gitmission.rules import provider_errors
 
 PATIENCE = 90.0
 """Seconds for which an agent is left to wait out a provider's refusal by itself."""
@@ -71,7 +71,7 @@ class Event:
     @classmethod
     def failure(cls, error: str, status: int | None = None) -> "Event":
         """The provider's error, classed as a usage limit, a failed login or neither."""
-        return cls("fault", error, fault=notices.fault_of(error, time.time(), status))
+        return cls("fault", error, fault=provider_errors.fault_of(error, time.time(), status))
 
     @classmethod
     def tool(cls, name: str, arguments: dict[str, Any]) -> "Event":

@@ -12,7 +12,7 @@ from gitmission.errors import BadInput
 from gitmission.local.processes import Program, Reason, supervise
 from gitmission.model.job import Fault
 from gitmission.model.settings import AgentSettings, Limits
-from gitmission.rules import notices
+from gitmission.rules import provider_errors
 
 _NOT_STARTED = (126, 127)  # what a shell exits with
 
@@ -65,7 +65,7 @@ def run(
     elif watch.fault:
         heard.fault = watch.fault
     if heard.retried and heard.fault and heard.fault.kind in ("provider", "timeout"):
-        heard.fault = notices.outage(heard.fault.message) or heard.fault
+        heard.fault = provider_errors.outage(heard.fault.message) or heard.fault
     return heard
 
 
@@ -74,7 +74,9 @@ def _why_it_left(agent: Agent, heard: Transcript) -> Fault | None:
     plain = isinstance(agent, AnyCommand)
     if not plain and (heard.done or (heard.session and not heard.exit_code)):
         return None
-    if notice := notices.parting_notice(heard.said if plain else heard.complaint, time.time()):
+    if notice := provider_errors.parting_notice(
+        heard.said if plain else heard.complaint, time.time()
+    ):
         return notice
     refused_to_start = (
         not plain and heard.exit_code and heard.session is None and heard.usage is None

@@ -9,8 +9,8 @@ from gitmission.engine.checks import setup_fault
 from gitmission.engine.exchange import HANDOFF, Answer, Exchange
 from gitmission.engine.site import Line, Site, Stopped
 from gitmission.errors import BadInput
+from gitmission.git.agent_watch import Watch
 from gitmission.git.repo import Repo
-from gitmission.git.strays import Watch
 from gitmission.git.worktree import Tenancy
 from gitmission.local.processes import Program
 from gitmission.model.document import parse

@@ -12,7 +12,7 @@ from gitmission.model.names import work_branch
 from gitmission.model.record import Account, Feature
 from gitmission.model.text import clip
 from gitmission.model.triage import MAX_STEPS
-from gitmission.rules import context
+from gitmission.rules import prompt_context
 from gitmission.rules.steering import agent_may_dismiss
 from gitmission.rules.triage import LooseEnds
 from gitmission.rules.validation import Assignment
@@ -41,7 +41,7 @@ class Briefer:
             mission,
             feature,
             assertions=mission.assertions_of(feature),
-            builds_on=context.builds_on(mission, feature),
+            builds_on=prompt_context.builds_on(mission, feature),
             findings=[item for item in mission.open_items() if item.fix == feature.id],
             earlier_work=bool(earlier),
             conflicts=conflicts,
@@ -50,8 +50,8 @@ class Briefer:
         return told | {"base": base, "start": start, "branch": branch, "conflicts": conflicts}
 
     def validator(self, mission: Mission, feature: Feature, given: Assignment) -> dict[str, Any]:
-        built = context.under_review(mission, given.subjects)
-        attempts = [(f.id, f.attempts[-1].task) for f in built[: context.MOST] if f.attempts]
+        built = prompt_context.under_review(mission, given.subjects)
+        attempts = [(f.id, f.attempts[-1].task) for f in built[: prompt_context.MOST] if f.attempts]
         shas = [subject for subject in given.subjects if subject not in mission.features]
         told = self._told(
             feature.kind,
@@ -62,8 +62,8 @@ class Briefer:
             claims={a.feature: a.handoff for a in self.record.accounts(mission.id, attempts)},
             commits=shas,
             diff=self._diff(shas) if feature.kind == "scrutiny" else "",
-            findings=context.earlier_findings(mission, feature),
-            planned=context.still_planned(mission),
+            findings=prompt_context.earlier_findings(mission, feature),
+            planned=prompt_context.still_planned(mission),
         )
         told["files"] |= {
             "commits.txt": "".join(f"{sha}\n" for sha in shas),
@@ -84,7 +84,7 @@ class Briefer:
             failed=ends.failed,
             branches={name: work_branch(mission.id, name) for name, _ in last},
             accounts={a.feature: a for a in self.record.accounts(mission.id, last)},
-            planned=context.still_planned(mission),
+            planned=prompt_context.still_planned(mission),
             most_steps=MAX_STEPS,
         )
         return {"role": "planner", "prompt": prompt, "files": files, "base": tip}
@@ -101,7 +101,7 @@ class Briefer:
     def _shared(self, mission: Mission) -> tuple[dict[str, str], dict[str, Any]]:
         """The files that every agent of the mission is given, and the values for `_mission.md`."""
         files = self.artifacts(mission)
-        values = {"mission": mission.head, "artifacts": list(files), "most": context.MOST}
+        values = {"mission": mission.head, "artifacts": list(files), "most": prompt_context.MOST}
         return files | {"goal.md": mission.head.goal}, values
 
     def _told(self, role: str, mission: Mission, feature: Feature, **values: Any) -> dict[str, Any]:
@@ -116,7 +116,7 @@ class Briefer:
         values |= shared | {
             "role": role,
             "feature": feature,
-            "lessons": context.lessons(mission, feature),
+            "lessons": prompt_context.lessons(mission, feature),
             "setback": self._last_setback(mission, feature),
         }
         return {
@@ -149,7 +149,9 @@ class Briefer:
         if not earlier:
             return []
         landed = history.changing(self.repo, earlier, tip, paths, first_parent=True)
-        return context.under_review(mission, landed)
+        return prompt_context.under_review(mission, landed)
 
     def _diff(self, shas: list[str]) -> str:
-        return clip(history.patches(self.repo, shas[: context.MOST]), MAX_DIFF) if shas else ""
+        return (
+            clip(history.patches(self.repo, shas[: prompt_context.MOST]), MAX_DIFF) if shas else ""
+        )

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from gitmission.engine.journal import run_as_task
 from gitmission.engine.merge_queue import MergeQueue
 from gitmission.engine.run import Run
 from gitmission.engine.sessions import Homes, last_session
 from gitmission.engine.staff import Staff
+from gitmission.engine.task_log import run_as_task
 from gitmission.git.worktree import kept_folder
 from gitmission.local.inbox import Delivery
 from gitmission.model.job import AgentJob, AgentResult

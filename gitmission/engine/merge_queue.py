@@ -18,7 +18,7 @@ from gitmission.model.text import listing
 from gitmission.rules import attempts, building
 from gitmission.rules.building import Landing, Setback
 from gitmission.rules.commit_message import message
-from gitmission.rules.queue import Queue
+from gitmission.rules.merge_queue import Queue
 
 
 @dataclass

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from gitmission.agents.transcript import on_action
 from gitmission.engine.executor import ThisMachine
-from gitmission.engine.journal import run_as_task
 from gitmission.engine.prompts import Prompts
+from gitmission.engine.task_log import run_as_task
 from gitmission.errors import BadInput, MissionError
 from gitmission.git.repo import Repo
 from gitmission.local.tasks import Tasks

@@ -6,7 +6,7 @@ from functools import partial
 
 from gitmission.errors import Refused
 from gitmission.git import branch as branches
-from gitmission.git import commits, pool, stale
+from gitmission.git import commits, pool, stale_locks
 from gitmission.git.commits import Move
 from gitmission.git.repo import Repo
 from gitmission.git.writer import Writer
@@ -31,10 +31,10 @@ def clear_up(
     """
     repo, tasks = record.repo, Tasks(record.repo.local)
     with record.lock():
-        stale.unlock(repo, record.ref, f"refs/heads/{mission_branch(name)}")
+        stale_locks.unlock(repo, record.ref, f"refs/heads/{mission_branch(name)}")
     evict(repo, work_branch(name, "*"))
     mission = record.load(name)
-    stale.unlock(
+    stale_locks.unlock(
         repo, *(f"refs/heads/{work_branch(name, feature)}" for feature in mission.features)
     )
     ours = [task for task in tasks.stored().values() if task.get("mission") == name]

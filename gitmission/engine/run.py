@@ -9,8 +9,8 @@ from functools import partial
 from typing import TypeVar
 
 from gitmission.engine.executor import Executor
-from gitmission.engine.journal import Log
 from gitmission.engine.site import Line
+from gitmission.engine.task_log import Log
 from gitmission.errors import MissionError
 from gitmission.git import branch as branches
 from gitmission.git.commits import Move

@@ -4,8 +4,8 @@ from functools import partial
 from typing import Any
 
 from gitmission.engine.crew import Crew
-from gitmission.engine.journal import run_as_task
 from gitmission.engine.run import Run
+from gitmission.engine.task_log import run_as_task
 from gitmission.errors import BadInput
 from gitmission.model.job import AgentJob, AgentResult
 from gitmission.model.names import now

@@ -10,9 +10,9 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 
 from gitmission.errors import MissionError
-from gitmission.git import stale
+from gitmission.git import stale_locks
+from gitmission.git.agent_watch import Watch
 from gitmission.git.repo import Repo
-from gitmission.git.strays import Watch
 from gitmission.git.worktree import Tenancy, Worktree
 from gitmission.local import places
 from gitmission.local.locks import Lock
@@ -63,7 +63,7 @@ class Slot:
         """Keep the tenant's work. Until this succeeds the worktree is lent to nobody else."""
         tenancy, work = self.tenancy(), None
         if tenancy and tenancy.branch and (worktree := Worktree.find(self.repo, self.path)):
-            stale.unlock(self.repo, f"refs/heads/{tenancy.branch}")
+            stale_locks.unlock(self.repo, f"refs/heads/{tenancy.branch}")
             try:
                 work = worktree.keep_work(tenancy)
             except MissionError as error:

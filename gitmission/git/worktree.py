@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gitmission.errors import GitFailed, Refused
 from gitmission.git import commits, submodules
-from gitmission.git.leavings import Leavings
+from gitmission.git.keep_work import Leavings
 from gitmission.git.repo import Git, Repo
 from gitmission.local.locks import Lock
 from gitmission.local.places import private

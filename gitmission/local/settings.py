@@ -11,7 +11,7 @@ from gitmission.errors import BadInput
 from gitmission.local import places
 from gitmission.model.document import MAX_PLAN, MEGABYTE, parse
 from gitmission.model.settings import Settings
-from gitmission.rules import files, portable
+from gitmission.rules import files, home_paths
 from gitmission.rules.secrets import Mask, secret_values, unmistakable, values_in
 
 FILE = ".gitmission.yaml"
@@ -38,7 +38,7 @@ def load(checkout: Path) -> Settings:
             layer = parse(Settings, read_input(path, hint), name, hint)
             merged = _over(merged, layer.model_dump(exclude_unset=True, by_alias=True))
     home = str(Path.home())  # the checks are frozen into the record
-    merged["checks"] = [portable.command(check, home) for check in merged.get("checks", [])]
+    merged["checks"] = [home_paths.command(check, home) for check in merged.get("checks", [])]
     return Settings.model_validate(merged)
 
 

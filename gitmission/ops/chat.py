@@ -22,7 +22,7 @@ from gitmission.model.names import new_id, task_branch
 from gitmission.model.record import Feature
 from gitmission.ops import find, runner, take
 from gitmission.ops.project import Project
-from gitmission.rules import attempts, by_hand, context, staffing
+from gitmission.rules import attempts, by_hand, prompt_context, staffing
 
 
 class Chatted(TypedDict):
@@ -99,7 +99,7 @@ def _talk(
         feature=feature,
         artifacts=[name for name in files if name.startswith("artifacts/")],
         briefed=building,
-        most=context.MOST,
+        most=prompt_context.MOST,
     )
     job = AgentJob(
         task=task,

@@ -13,8 +13,8 @@ from gitmission.model.record import Feature, Head
 from gitmission.model.status import Status
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
+from gitmission.rules import home_paths
 from gitmission.rules import plan as plans
-from gitmission.rules import portable
 
 UNCHECKED = ".planner.yaml"
 """Ends the name of a planner's answer that is kept as it was written, because it was invalid."""
@@ -50,7 +50,7 @@ def recordable(project: Project, plan: Plan) -> Plan:
     plan = Plan.model_validate(plan.model_dump(context=project.unguarded_writer.mask))
     if found := plans.problems(plan):
         raise BadInput("\n".join(cause for _, cause in found), "Correct the plan and try again.")
-    return portable.plan(plan, str(Path.home()))
+    return home_paths.plan(plan, str(Path.home()))
 
 
 def record(project: Project, creation: Event) -> Head:

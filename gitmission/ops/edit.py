@@ -16,7 +16,7 @@ from gitmission.ops import find
 from gitmission.ops.create import recordable, require_no_secret
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
-from gitmission.rules import editing, staleness
+from gitmission.rules import editing, stale_plan
 from gitmission.rules import plan as plans
 
 
@@ -93,7 +93,7 @@ def _require_fresh(project: Project, current: Mission, after: Mission, file: str
                 before = project.repo.commit_of(f"{event['commit']}^")
                 yield (plan := editing.plan_of(project.record.load(current.id, before)))
 
-    if lost := staleness.undone(editing.plan_of(after), now, unseen()):
+    if lost := stale_plan.undone(editing.plan_of(after), now, unseen()):
         raise Refused(
             f"This plan would undo an earlier edit of {listing(lost)}. Nothing was changed.",
             f"Start from the present plan: git mission edit {current.id}\n"

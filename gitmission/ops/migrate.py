@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from gitmission.errors import BadInput, Refused
 from gitmission.git import branch as branches
-from gitmission.local import factory
+from gitmission.local import factory_folders
 from gitmission.local.settings import read_input
 from gitmission.model.document import MAX_PLAN, MEGABYTE, parse
 from gitmission.model.names import id_problem
@@ -45,13 +45,13 @@ class Export(TypedDict):
 
 def offers(project: Project, folder: Path | None = None) -> list[Offer]:
     """The missions below `folder`, or else in the usual places, that may be this repository's."""
-    own = factory.below(folder) if folder else factory.in_project(project.checkout)
+    own = factory_folders.below(folder) if folder else factory_folders.in_project(project.checkout)
     checkouts = [path.resolve() for path in project.repo.worktrees()]
     readable = [s["id"] for s in project.record.summaries() if s["state"] != "damaged"]
     imported = {project.record.load(name).head.created.reason: name for name in readable}
     found = []
-    for place in dict.fromkeys(own if folder else own + factory.in_home()):
-        where = factory.worked_in(place)
+    for place in dict.fromkeys(own if folder else own + factory_folders.in_home()):
+        where = factory_folders.worked_in(place)
         ours = place in own or (any(map(where.is_relative_to, checkouts)) if where else None)
         if ours is not False:
             about = read_input(place / ABOUT, HINT) if (place / ABOUT).is_file() else b""

@@ -165,9 +165,9 @@ def _carry_out(project: Project, name: str, options: RunOptions, held: Claim) ->
 def _drive(project: Project, name: str, asked: RunOptions) -> None:
     from gitmission.engine import recovery
     from gitmission.engine.executor import ThisMachine
-    from gitmission.engine.journal import Log
     from gitmission.engine.loop import Loop
     from gitmission.engine.run import Options, Run
+    from gitmission.engine.task_log import Log
 
     record, settings = project.writer, project.settings
     mission = recovery.clear_up(record, name, settings, project.note, but=asked.task)

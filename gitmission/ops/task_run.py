@@ -80,8 +80,8 @@ def _begin(project: Project, prompt: str, options: TaskOptions) -> tuple[AgentJo
 
 def _carry_out(job: AgentJob, project: Project, held: Claim, interrupt: threading.Event) -> None:
     with supervisor.supervising(project, held):
-        from gitmission.engine.journal import run_as_task
-        from gitmission.engine.single import SingleJob
+        from gitmission.engine.single_task import SingleJob
+        from gitmission.engine.task_log import run_as_task
 
         def show(action: str) -> None:
             project.note(one_line(project.unguarded_writer.mask.secrets(action)))

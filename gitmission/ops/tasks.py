@@ -111,11 +111,11 @@ def _clear_up(project: Project, task: Task) -> None:
     if "mission" in task:
         runner.clear_up(project, task["mission"])
         return
-    from gitmission.engine import recovery, single
+    from gitmission.engine import recovery, single_task
 
     name = task["task_id"]
     recovery.evict(project.repo, task_branch(name))
-    single.name_branch(project.repo, name, task.get("base", ""))
+    single_task.name_branch(project.repo, name, task.get("base", ""))
     Tasks(project.repo.local).finish(name, "killed", summary="stopped after its supervisor died")
 
 

@@ -10,7 +10,7 @@ from gitmission.model.text import listing, one_line
 from gitmission.rules import files
 from gitmission.rules.attempts import close_attempt, failure_of, raise_flaky, raise_said
 from gitmission.rules.draft import Draft
-from gitmission.rules.queue import WHOLE_BRANCH
+from gitmission.rules.merge_queue import WHOLE_BRANCH
 from gitmission.rules.secrets import HIDDEN
 
 

@@ -3,7 +3,7 @@ import os
 import click
 
 from gitmission.cli.common import emit, json_option
-from gitmission.ops import shell
+from gitmission.ops import completions
 from gitmission.views.terminal import Line
 
 
@@ -25,4 +25,4 @@ def command(remove: bool, as_json: bool) -> None:
             lines.append(f"For zsh, put this before compinit in ~/.zshrc: fpath+=({folder})")
         return lines or ["Nothing was installed."]
 
-    emit(shell.remove() if remove else shell.install(), as_json, view)
+    emit(completions.remove() if remove else completions.install(), as_json, view)

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from gitmission.cli.common import emit, interactive, json_option, project
-from gitmission.local.factory import below
+from gitmission.local.factory_folders import below
 from gitmission.model.text import one_line
 from gitmission.ops.migrate import import_mission, offers
 from gitmission.rules.factory.exporting import FEATURES

@@ -72,6 +72,15 @@ def alive(pid):
         return False
 
 
+def kill_leaving_orphans(runner):
+    """Kill a runner, and first the shell that would end its agents."""
+    for child in psutil.Process(runner.pid).children():
+        if "gitmission.local.warden" in child.cmdline():
+            child.kill()
+    runner.kill()
+    runner.wait()
+
+
 def feature(name, **more):
     """A feature that needs nothing, unless told otherwise."""
     return {"id": name, "description": f"Build {name}.", "needs": [], **more}

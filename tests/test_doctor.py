@@ -2,7 +2,7 @@
 
 import shutil
 
-from harness import alive, script, until
+from harness import alive, kill_leaving_orphans, script, until
 
 
 def found(repo, *flags, status="fault", code=1):
@@ -58,8 +58,7 @@ def test_what_a_killed_run_left_is_cleared_and_its_work_kept(repo):
     agent = int(until(lambda: (repo.folder / "pid").exists() and (repo.folder / "pid").read_text()))
     assert found(repo, "--fix", status="fixed", code=0) == {}
     assert alive(agent)
-    runner.kill()
-    runner.wait()
+    kill_leaving_orphans(runner)
 
     faults = found(repo)
     assert list(faults) == ["record", "processes", "worktrees"]

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import alive, feature, until
+from harness import alive, feature, kill_leaving_orphans, until
 from soak import soak
 
 COMMITS_AND_WAITS = """
@@ -22,8 +22,7 @@ def crash(repo):
     run = repo.start("run")
     until((repo.folder / "pid").exists)
     until(lambda: repo.features() == {"a": "running"})
-    run.kill()
-    run.wait()
+    kill_leaving_orphans(run)
     return int((repo.folder / "pid").read_text())
 
 

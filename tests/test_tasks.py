@@ -80,13 +80,13 @@ def test_a_background_task_is_listed_read_killed_and_keeps_its_work(repo):
     assert "it broke" in listed.stdout and listed.stderr == ""
 
 
-def test_a_task_whose_process_died_is_an_error_and_kill_clears_up_after_it(repo):
+def test_a_task_whose_process_died_loses_its_agent_and_kill_keeps_its_work(repo):
     repo.agent(task=WAITS)
     repo.settings()
     task = start(repo, "task", "run", "wait")
     agent, supervisor = began(repo), repo.json("task", "show", task)["pid"]
     os.kill(supervisor, signal.SIGKILL)
-    until(lambda: not alive(supervisor))
+    until(lambda: not alive(supervisor) and not alive(agent))
     with subprocess.Popen(["sleep", "60"]) as stranger:  # it has come by the same id
         Tasks(repo.path / ".git/mission").update(task, pid=stranger.pid)
 
@@ -96,7 +96,7 @@ def test_a_task_whose_process_died_is_an_error_and_kill_clears_up_after_it(repo)
         assert stranger.poll() is None
         stranger.kill()
     assert task in listed.stdout and "its runner died" in listed.stderr
-    assert not alive(agent) and "half.txt" in repo.files(killed["branch"])
+    assert "half.txt" in repo.files(killed["branch"])
 
 
 def test_a_background_run_is_the_only_one_and_its_end_is_announced_once(repo):

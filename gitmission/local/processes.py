@@ -12,6 +12,7 @@ from typing import Literal
 
 import psutil
 
+from gitmission.local import warden
 from gitmission.model.task import TASK
 
 POLL = 0.2
@@ -57,7 +58,7 @@ def supervise(
             start_new_session=True,
         )
     _sessions.add(process.pid)
-    with process, _Pipes(process, stdout, stderr) as pipes:
+    with warden.minding(program.env[TASK]), process, _Pipes(process, stdout, stderr) as pipes:
         try:
             reason = _follow(process, pipes, watch, started)
         finally:

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Callable
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from gitmission.agents.claude import Claude
@@ -125,7 +126,7 @@ def version(name: str, settings: Settings) -> str:
 def usable(wanted: list[str], settings: Settings) -> list[str]:
     """Those of `wanted` that can run here. With none wanted, the first agent that can."""
     found = (name for name in wanted or names(settings) if installed(name, settings))
-    if chosen := list(found) if wanted else list(filter(None, [next(found, None)])):
+    if chosen := list(found if wanted else islice(found, 1)):
         return chosen
     if wanted and settings.wrap:
         return wanted  # it may be there only inside the container

@@ -184,10 +184,9 @@ class Watch:
         for ref, commit in latest.items():
             if ref == "refs/stash":
                 yield f"left work in your stash, as {commit}"
-            elif (earlier := self.worktree.commit_of(f"{ref}@{{{before[ref]}}}")) not in (
-                None,
-                commit,
-            ):
+                continue
+            earlier = self.worktree.commit_of(f"{ref}@{{{before[ref]}}}")
+            if earlier not in (None, commit):
                 yield f"moved {_spoken(ref)} from {earlier} to {commit[:12]}"
 
     def _intrusions(self, done: list[_Command], main: Path) -> Iterator[str]:

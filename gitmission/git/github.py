@@ -39,9 +39,8 @@ class GitHub:
         """`GH_REPO` overrides the URL, as it does for `gh`."""
         if (named := os.environ.get("GH_REPO", "")).count("/") == 1 and ":" not in named:
             named = f"{os.environ.get('GH_HOST', 'github.com')}/{named}"
-        if not (match := _URL.fullmatch(named or remote_url)) or "." not in match["host"].strip(
-            "."
-        ):
+        match = _URL.fullmatch(named or remote_url)
+        if not match or "." not in match["host"].strip("."):
             raise BadInput(
                 f"{Mask()(named or remote_url)} is not the address of a repository on GitHub.",
                 "Name it in GH_REPO=OWNER/NAME. On another forge, run `git mission sync` "

@@ -134,7 +134,9 @@ def _configure(repo: Repo, name: str) -> None:
     if f"{_section(name)}.event" not in repo.config:
         # Git adds the hook's arguments at the end. The path is relative, so that clones can move.
         path = f'"$(git rev-parse --git-common-dir)/{stored.relative_to(repo.common)}"'
-        skip = '[ "$GIT_MISSION_WRITING" ]' + ' || [ "$1" != prepared ]' * (name == MAIN)
+        skip = '[ "$GIT_MISSION_WRITING" ]'
+        if name == MAIN:
+            skip += ' || [ "$1" != prepared ]'
         command = f'{skip} || {{ gate={path}; [ ! -f "$gate" ]; }} || sh "$gate"'
         repo("config", f"{_section(name)}.command", command)
         repo("config", f"{_section(name)}.event", name)

@@ -61,7 +61,9 @@ class Leavings:
             if done.status:
                 new += [path[:-1] for path in self.git.unstaged()[0] if path.endswith("/")]
             nested = {path for path in new if self._is_repository(path)}
-            if nested := nested and nested - submodules.declared(self.git):
+            if nested:
+                nested -= submodules.declared(self.git)
+            if nested:
                 for path in nested:
                     shutil.move(self.top / path / ".git", self._kept(f"{path}/.git"))
                 self._unstage(nested)

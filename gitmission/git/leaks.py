@@ -75,7 +75,7 @@ class Scanner:
         found = []
         for (path, blob, new), size in zip(written, sizes, strict=True):
             small = size is not None and size < MAX_SCANNED
-            data = (small and self.repo.reader.contents([blob])[0]) or b""
+            data = (self.repo.reader.contents([blob])[0] or b"") if small else b""
             secret = new and self.is_secret_file(path, data)
             if (secret and not self.repo("ls-tree", self.base, "--", path)) or self.values_in(data):
                 found.append(path)

@@ -42,17 +42,17 @@ def _merged_files(
     """What to change in our tree."""
     repo, here, there = writer.repo, writer.folders(ours), writer.folders(theirs)
     base = repo.run("merge-base", ours, theirs, ok=(0, 1)).text or None
-    before, mine, yours = writer.folders(base), *(_changes(repo, base, c) for c in (ours, theirs))
+    before = writer.folders(base)
+    mine = _changes(repo, base, ours)
+    yours = _changes(repo, base, theirs)
     taken: Blobs = {}
     files: dict[str, bytes | None] = {}
     for name, changed in yours.items():
         if name in mine and name in here and name in there and here[name] != there[name]:
             changed, clashes = _other_files(mine[name], changed)
-            was, one, other = (
-                Record(repo).load(name, tip) if tip else None
-                for tip in (base if name in before else None, ours, theirs)
-            )
-            assert one and other
+            was = Record(repo).load(name, base) if name in before else None
+            one = Record(repo).load(name, ours)
+            other = Record(repo).load(name, theirs)
             tip = _furthest(repo, mission_branch(name), branches)
             files |= _documents(writer, one, reconcile.merge(was, one, other, now(), tip, clashes))
         taken |= {f"{name}/{path}": blob for path, blob in changed.items()}

@@ -16,7 +16,8 @@ def unlock(repo: Repo, *refs: str) -> None:
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
             found[path] = path.stat().st_ctime_ns
     if found:
-        time.sleep(min(max(max(found.values()) / 1e9 + STALE_AFTER - time.time(), 0), STALE_AFTER))
+        age = max(time.time() - max(found.values()) / 1e9, 0)  # of the newest
+        time.sleep(max(STALE_AFTER - age, 0))
     for path, made in found.items():
         with contextlib.suppress(FileNotFoundError):
             if path.stat().st_ctime_ns == made:

@@ -97,7 +97,8 @@ class Tasks:
 
         def still_running() -> bool:
             nonlocal size, running
-            if task["owner"] != name and size != (size := self._size()):
+            if task["owner"] != name and (grown := self._size()) != size:
+                size = grown
                 running = self.stored(name)[name]["status"] == "running"
             return running and self.alive(task["owner"]).held()
 

@@ -48,7 +48,9 @@ def parse(
         return document
     located = sorted((yamlio.line_of(tree, at), cause) for at, cause in problems)
     lines = [f"{source}:{line}: {one_line(cause, 400)}" for line, cause in located[:MAX_PROBLEMS]]
-    raise BadInput("\n".join(lines + ["… and more"] * (len(problems) > MAX_PROBLEMS)), hint)
+    if len(problems) > MAX_PROBLEMS:
+        lines.append("… and more")
+    raise BadInput("\n".join(lines), hint)
 
 
 def read_text(data: bytes, source: str) -> str:
@@ -75,11 +77,13 @@ def nearest(word: str, known: Iterable[str]) -> str:
 
 def _cause(model: type[BaseModel], detail: ErrorDetails) -> str:
     keys = [step for step in detail["loc"] if isinstance(step, str) and step != "[key]"]
-    key, found = keys[-1] if keys else "the file", detail["input"]
+    key = keys[-1] if keys else "the file"
+    found = detail["input"]
     match detail["type"]:
         case "extra_forbidden":
             known = _keys_at(model, keys[:-1])
-            return f"unknown key {key!r}{nearest(key, known) or ' (use: ' + ', '.join(known) + ')'}"
+            advice = nearest(key, known) or f" (use: {', '.join(known)})"
+            return f"unknown key {key!r}{advice}"
         case "missing":
             return f"{key!r} is missing"
         case "value_error":

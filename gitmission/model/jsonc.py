@@ -29,7 +29,8 @@ def add(text: str, within: Keys, key: str | None, value: Any) -> str:
     entries, closing = _entries(text, opening)
     outer, step = _indent(text, opening), next(iter(re.findall(r"\n([ \t]+)\S", text)), "  ")
     newline = "\r\n" if "\r\n" in text else "\n"
-    lead = newline + ((entries and _indent(text, entries[-1].start)) or outer + step)
+    inner = _indent(text, entries[-1].start) if entries else ""
+    lead = newline + (inner or outer + step)
     entry = json.dumps(value, indent=step).replace("\n", lead)
     entry = entry if key is None else f"{json.dumps(key)}: {entry}"
     at = len(text[:closing].rstrip())

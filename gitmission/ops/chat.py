@@ -159,7 +159,8 @@ def _building(
         mission = project.writer.update(mission.id, lambda m: by_hand.give_back(m, before, by))
     failed = before.status == "failed" and not done["landed"]
     go_on = "status" if runner.live(project, mission.id) else "run"
-    return done | {"next": f"git mission {f'retry {full}' if failed else f'{go_on} {mission.id}'}"}
+    step = f"retry {full}" if failed else f"{go_on} {mission.id}"
+    return done | {"next": f"git mission {step}"}
 
 
 def _outcome(result: AgentResult, branch: str | None) -> Chatted:

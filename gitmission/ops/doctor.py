@@ -132,21 +132,18 @@ def _record(project: Project) -> Iterator[_Finding]:
     tip = project.unguarded_writer.writable_tip()
     summaries = project.record.summaries()
     in_use = [summary["id"] for summary in summaries if summary["state"] != "merged"]
-    if damaged := {
-        name: found for name in in_use if (found := repair.damage(project.record, name))
-    }:
-        for name, message in damaged.items():
-            yield _Finding(
-                "fault", message, remedy=partial(repair.restore, project.unguarded_writer, name)
-            )
-    else:
+    damaged = {name: found for name in in_use if (found := repair.damage(project.record, name))}
+    for name, message in damaged.items():
+        remedy = partial(repair.restore, project.unguarded_writer, name)
+        yield _Finding("fault", message, remedy=remedy)
+    if not damaged:
         held = f"{count(len(summaries), 'mission')} on the branch {project.repo.record_branch}"
         yield _Finding("ok", held if tip else "none yet")
     local = project.repo.local
     for name in (summary["id"] for summary in summaries):
         if runs.last_published(local, name) and not runs.lock(local, name).held():
-            remedy = partial(runner.clear_up, project, name)
-            yield _Finding("fault", f"The runner of {name} died.", remedy=remedy)
+            clear_up = partial(runner.clear_up, project, name)
+            yield _Finding("fault", f"The runner of {name} died.", remedy=clear_up)
 
 
 def _hooks(project: Project) -> Iterator[_Finding]:

@@ -104,7 +104,8 @@ def _require_fresh(project: Project, current: Mission, after: Mission, file: str
 def _put_away_landed_work(project: Project, mission: Mission, after: Mission) -> None:
     """A feature that is built again starts from the tip, with which its old branch would clash."""
     repo, features = project.repo, after.features
-    again = [n for n, f in mission.features.items() if f.status == "done" != features[n].status]
+    landed = [f.id for f in mission.features.values() if f.status == "done"]
+    again = [name for name in landed if features[name].status != "done"]
     refs = [f"refs/heads/{work_branch(mission.id, name)}" for name in again]
     if refs:
         tips = {name: ref.commit for name, ref in repo.refs(*refs).items()}

@@ -83,7 +83,8 @@ def remove(project: Project) -> list[str]:
                     changes.edit(entry, adding=False)
         within = Path() if folder == project.checkout else folder
         for path in changes.write():
-            removed.append(f"{'our entries from ' * bool(changes.new[path])}{within / path}")
+            part = "our entries from " if changes.new[path] else ""
+            removed.append(f"{part}{within / path}")
         for path in sorted(set(changes.kept)):
             project.note(f"{within / path} is left as it is, since you changed our part of it")
     _Originals.file(project).unlink(missing_ok=True)
@@ -118,7 +119,8 @@ class _Changes:
                 "Nothing was changed there. Correct the file, then run the command again.",
             ) from None
         if changed := new != old.removeprefix(_BOM):
-            self.new[entry.file] = (_BOM * old.startswith(_BOM) + new) if new else None
+            mark = _BOM if old.startswith(_BOM) else ""
+            self.new[entry.file] = mark + new if new else None
         return changed
 
     def write(self) -> list[str]:

@@ -46,7 +46,9 @@ def _payload(project: Project, task: Task) -> dict[str, Any]:
     if task["status"] == "running":  # its end could not be written
         told["status"] = "error"
     stuck = task["role"] == "run" and told["status"] == "error"
-    event = state if state in ("blocked", "paused") else "blocked" if stuck else "finished"
+    event = "blocked" if stuck else "finished"
+    if state in ("blocked", "paused"):
+        event = state
     return {"event": event} | {k: mask(v) if isinstance(v, str) else v for k, v in told.items()}
 
 

@@ -16,7 +16,8 @@ def require_acceptable(project: Project, lines: list[list[str]]) -> None:
     """Each line is `old new ref`, as the pre-receive hook reads them."""
     repo = project.repo
     heads = [line for line in lines if line[2].startswith("refs/heads/")]
-    pushed = {(u := Update.of("pre-receive", ref, new, old)).branch: u for old, new, ref in heads}
+    updates = (Update.of("pre-receive", ref, new, old) for old, new, ref in heads)
+    pushed = {update.branch: update for update in updates}
     record = _record(repo, pushed.get(repo.record_branch))
     every = record.summaries()
     guarded = {repo.current_branch(), *(summary["base"] for summary in every)}

@@ -34,7 +34,7 @@ def live(project: Project, name: str) -> runs.Live | None:
     return runs.last_published(local, name) if runs.lock(local, name).held() else None
 
 
-def wait(project: Project, name: str, busy: Callable[[runs.Live], object] = bool) -> None:
+def wait(project: Project, name: str, busy: Callable[[runs.Live], object] = lambda _: True) -> None:
     """For as long as there is a runner, and it is busy in this way."""
     while runs.lock(project.repo.local, name).held():
         if (found := runs.last_published(project.repo.local, name)) and not busy(found):

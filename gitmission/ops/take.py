@@ -77,7 +77,7 @@ def handoff(project: Project, feature: str, said: Handoff) -> Status:
     if (account := hand_in(project, mission, result)).result != "landed":
         raced = bool(project.record.load(mission.id).features[found.id].contested)
         output = "".join(f"\n{ran.output}" for ran in account.ran[-1:] if ran.output)
-        merge = f"run `git merge {mission_branch(mission.id)}` and " * raced
+        merge = f"run `git merge {mission_branch(mission.id)}` and " if raced else ""
         raise Refused(
             f"{found.id} did not land: {account.problem}{output}",
             f"In {desk.path}, {merge}put it right, then repeat: git mission handoff {full}",

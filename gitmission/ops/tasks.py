@@ -124,6 +124,6 @@ def logs(
 ) -> Iterator[str]:
     """The task's events, each a line of JSON. With `follow`, until the task has ended."""
     found, tasks = _find(project, task), Tasks(project.repo.local)
-    growing = tasks.watcher(found) if follow else bool
+    growing = tasks.watcher(found) if follow else lambda: False
     lines = log_files.lines(tasks.log(found["task_id"]), tail, growing)
     return (line[:-1].decode(errors="replace") for line in lines)

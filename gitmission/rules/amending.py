@@ -14,7 +14,8 @@ def amended(
     plan: Plan, features: list[FeatureSpec], assertions: list[Assertion], remove: list[str]
 ) -> Plan:
     known = [f.id for f in plan.features] + [a.id for a in plan.assertions]
-    for name in sorted(set(remove) - set(known)):
+    if unknown := set(remove) - set(known):
+        name = min(unknown)
         raise BadInput(f"The plan has no {name!r} to remove{nearest(name, known)}.", _AGAIN)
     if not (kept := _merged(plan.features, features, remove)):
         raise BadInput("A plan needs at least one feature.", _AGAIN)

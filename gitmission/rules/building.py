@@ -159,6 +159,5 @@ def _raise_said(draft: Draft, feature: Feature, result: AgentResult, settings: S
     # What stood in the way of a failed attempt is put to the next one.
     retried = feature.id if result.handoff.outcome == "failure" else None
     blocking = raise_said(draft, feature, result.handoff, retried)
-    draft.fix_within_limit(
-        blocking, feature.round + (feature.kind == "fix"), settings.limits.rounds
-    )
+    round_ = feature.round + 1 if feature.kind == "fix" else feature.round
+    draft.fix_within_limit(blocking, round_, settings.limits.rounds)

@@ -52,7 +52,8 @@ def edit(
     draft.put(head.but(state=draft.mission.head.state))
     draft.put(*(f for f in features if f != mission.features.get(f.id)))
     _close_what_lapsed(draft, mission.head, by)
-    event = draft.event(f"edit{f' by {by.author}' * by.agent}: {'; '.join(changes[:10])}")
+    what = f"edit by {by.author}" if by.agent else "edit"
+    event = draft.event(f"{what}: {'; '.join(changes[:10])}")
     event.files = {feature.path: None for feature in gone}
     return event, changes
 

@@ -167,7 +167,8 @@ def _assertions(mission: Mission, branch: Branch) -> Iterator[Blocker]:
         elif last is None:
             state = "has not been judged"
         elif last.status != "passed":
-            state = f"{'is ' * (last.status == 'blocked')}{last.status}: {one_line(last.evidence)}"
+            verdict = "is blocked" if last.status == "blocked" else "failed"
+            state = f"{verdict}: {one_line(last.evidence)}"
             if name in judges and last.tree == branch.tree:
                 step = _retry(mission, judges[name])
         elif last.tree != branch.tree:

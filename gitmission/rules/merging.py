@@ -10,7 +10,7 @@ from gitmission.rules import gate
 def merged(mission: Mission, merge: Merge, how: str = "") -> Event | None:
     """A merge is recorded once. Only a person's reason may follow, for one that had none."""
     earlier = mission.head.merge
-    if earlier and not (earlier.unapproved and not merge.unapproved):
+    if earlier and (merge.unapproved or not earlier.unapproved):
         return None
     subject = f"merged into {mission.head.base} {how}".strip()
     if merge.forced_past:
@@ -51,8 +51,12 @@ def claims(mission: Mission, commands: bool) -> list[str]:
     judged = [a for a in head.assertions if commands or not a.run]
     dismissed = sum(item.status == "dismissed" for item in mission.items.values())
     parts = [f"{count(landed, 'feature')} landed"]
-    parts += [f"the results of {count(len(head.checks), 'check')}"] * commands
-    parts += [f"the verdicts of {' and '.join(head.validators)}"] * bool(head.validators)
-    parts += [f"{count(len(judged), 'assertion')}"] * bool(judged)
-    parts += [f"{count(dismissed, 'dismissed item')}"] * bool(dismissed)
+    if commands:
+        parts.append(f"the results of {count(len(head.checks), 'check')}")
+    if head.validators:
+        parts.append(f"the verdicts of {' and '.join(head.validators)}")
+    if judged:
+        parts.append(count(len(judged), "assertion"))
+    if dismissed:
+        parts.append(count(dismissed, "dismissed item"))
     return [f"{mission.id}: {', '.join(parts)}", *warnings(mission)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from gitmission.model.base import ValidatorKind
@@ -40,8 +41,7 @@ def problems(plan: Plan) -> list[Problem]:
     found = [*_repeats("features", plan.features), *_repeats("assertions", plan.assertions)]
     if id_problem(mission_id(plan)) or mission_id(plan).lower() == "format.yaml":
         found.append((("title",), "this gives the mission no usable id; add one with 'id:'"))
-    for _, problem in zip(range(MAX_PROBLEMS + 1), _unknown_references(plan), strict=False):
-        found.append(problem)
+    found += islice(_unknown_references(plan), MAX_PROBLEMS + 1)
     return found or list(_cycle(plan))
 
 

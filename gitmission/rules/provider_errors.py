@@ -96,4 +96,6 @@ def _next(moment: str, now: datetime) -> float:
         when = parser.parse(moment, default=now.replace(minute=0, second=0, microsecond=0))
     ago = timedelta(seconds=now.timestamp() - when.timestamp())
     only_a_time = moment[0].isdigit() and not re.match(r"\d+[-/]", moment)
-    return (when + timedelta(days=only_a_time and ago > _JUST_PASSED)).timestamp()
+    if only_a_time and ago > _JUST_PASSED:
+        when += timedelta(days=1)
+    return when.timestamp()

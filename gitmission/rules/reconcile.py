@@ -76,7 +76,8 @@ class _Merger:
     def document(self, base: Any, one: Any, other: Any) -> Any:
         match one, other:
             case (None, kept) | (kept, None):
-                return self.clash(f"whether to remove {kept.path}", "it", "its removal") and kept
+                self.clash(f"whether to remove {kept.path}", "it", "its removal")
+                return kept
             case Head(), _:
                 return self.head(base, one, other)
             case Feature(), _:

@@ -35,7 +35,8 @@ def tree(proposal: "Proposal") -> list[Line]:
 
 def _branch(feature: dict[str, Any], first: bool, last: bool) -> list[Line]:
     fork, stem = ("└─ ", "   ") if last else ("├─ ", "│  ")
-    needs = ["all above"] * (not first) if feature["needs"] is None else feature["needs"]
+    if (needs := feature["needs"]) is None:
+        needs = [] if first else ["all above"]
     facts = {"after": needs, "fulfills": feature["fulfills"], "by": [feature["agent"]]}
     told = "; ".join(f"{word} {listing(names)}" for word, names in facts.items() if any(names))
     return [

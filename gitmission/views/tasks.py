@@ -66,8 +66,10 @@ def one(task: Task) -> list[Line]:
     lines += [[(f"{key:9}", "dim"), one_line(value, 400)] for key, value in facts.items() if value]
     result, summary = task.get("result", ""), task.get("summary", "")
     repeats = result and task["status"] == "completed"
-    for text in "" if repeats or summary == one_line(result, 500) else summary, result:
-        lines += ["", *indented(text, "")] if text else []
+    if summary and not repeats and summary != one_line(result, 500):
+        lines += ["", *indented(summary, "")]
+    if result:
+        lines += ["", *indented(result, "")]
     lines += [(warning, "yellow") for warning in task.get("warnings", [])]
     return lines + (["", next_step(step)] if (step := _next(task)) else [])
 

@@ -44,7 +44,8 @@ class Guest:
         settings, found = _with_own_env(settings), []
         for name in names:
             with contextlib.suppress(BadInput):  # a plugin that only other machines have
-                found += [name] * registry.installed(name, settings)
+                if registry.installed(name, settings):
+                    found.append(name)
         return found
 
     def holdings(self) -> list[str]:

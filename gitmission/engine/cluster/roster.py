@@ -81,7 +81,8 @@ class Roster:
         found = []
         for remote in self.present():
             with contextlib.suppress(Lost):
-                found += [remote] * len(remote.agents([agent], settings))
+                if remote.agents([agent], settings):
+                    found.append(remote)
         return found
 
     @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """Lay out the feature graph: a band for each milestone, read like lines of text."""
 
+import math
 import textwrap
 from collections import defaultdict
 from graphlib import TopologicalSorter
@@ -82,7 +83,7 @@ def _columns(members: list[FeatureEntry]) -> list[list[FeatureEntry]]:
         layers[depth[feature["id"]]].append(feature)
     columns = []
     for _, layer in sorted(layers.items()):
-        tall = TALLEST if len(layer) <= TALLEST else -(-len(layer) // COLUMNS)
+        tall = TALLEST if len(layer) <= TALLEST else math.ceil(len(layer) / COLUMNS)
         columns += [layer[n : n + tall] for n in range(0, len(layer), tall)]
     return columns
 

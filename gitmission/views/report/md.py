@@ -178,7 +178,7 @@ class _Page:
             lines = [f"<details><summary>Show {len(rows)}</summary>", "", *lines, "", "</details>"]
         if more := total - len(rows):
             lines += ["", f"{more} of {total} are left out for lack of room."]
-        return ["", f"### {title}", "", *figure, *[""] * bool(figure), *lines]
+        return ["", f"### {title}", "", *([*figure, ""] if figure else []), *lines]
 
 
 def _effort(row: FeatureEntry) -> str:

@@ -12,9 +12,10 @@ from gitmission.git import history
 from gitmission.git.history import Blamed
 from gitmission.model.mission import Mission
 from gitmission.model.record import Account, Feature
+from gitmission.model.status import AssertionRow
 from gitmission.ops import find
 from gitmission.ops.project import Project
-from gitmission.rules.assertions import judgements
+from gitmission.rules.status import assertion_rows
 
 Source = tuple[str | None, list[str]]
 """A mission, and the features that may have written a line: one, wherever that is known."""
@@ -30,10 +31,24 @@ class BlamedLine(TypedDict):
     """After a squash whose commits are gone: the several features that changed the file."""
 
 
+class Story(TypedDict):
+    """Why a feature wrote what it did."""
+
+    mission: str
+    id: str
+    description: str
+    summary: str
+    commits: list[str]
+    handoffs: list[dict[str, Any]]
+    """For each landing, the `path` and the fields of its `Account`."""
+    assertions: list[AssertionRow]
+    fixes: list[str]
+
+
 class Blame(TypedDict):
     file: str
     lines: list[BlamedLine]
-    features: list[dict[str, Any]]
+    features: list[Story]
 
 
 def blame(
@@ -125,22 +140,18 @@ def _landings(project: Project, mission: Mission, features: list[Feature]) -> li
     return project.record.accounts(mission.id, landed)
 
 
-def _story(project: Project, mission: Mission, feature: Feature) -> dict[str, Any]:
-    judged = judgements(mission, mission.tip.tree if mission.tip else "")
+def _story(project: Project, mission: Mission, feature: Feature) -> Story:
+    tree = mission.tip.tree if mission.tip else ""
     return {
         "mission": mission.id,
-        **feature.model_dump(mode="json", include={"id", "description", "summary", "commits"}),
+        "id": feature.id,
+        "description": feature.description,
+        "summary": feature.summary,
+        "commits": feature.commits,
         "handoffs": [
             {"path": f"{mission.id}/{account.path}", **account.model_dump(mode="json")}
             for account in _landings(project, mission, [feature])
         ],
-        "assertions": [
-            {
-                "id": a.id,
-                "text": a.text,
-                "status": judged[a.id].status if a.id in judged else "pending",
-            }
-            for a in mission.assertions_of(feature)
-        ],
+        "assertions": assertion_rows(mission, mission.assertions_of(feature), tree),
         "fixes": [item.description for item in mission.items.values() if item.fix == feature.id],
     }

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import cast
 
 from gitmission.model.mission import Branch, Mission
+from gitmission.model.plan import Assertion
 from gitmission.model.record import Feature, Item
 from gitmission.model.status import AssertionRow, FeatureRow, ItemRow, Status, UsageRow
 from gitmission.model.text import one_line
@@ -16,7 +17,6 @@ def describe(mission: Mission, branch: Branch | None) -> Status:
     head, blockers = mission.head, gate.blockers(mission, branch)
     state = "blocked" if head.state == "complete" and blockers else head.state
     tree = branch.tree if branch and state != "merged" else mission.tip.tree if mission.tip else ""
-    judged = judgements(mission, tree)
     waiting = {feature.id: other for feature, other in waits(mission)}
     return Status(
         id=head.id,
@@ -27,12 +27,7 @@ def describe(mission: Mission, branch: Branch | None) -> Status:
         checks=head.checks,
         validators=list(head.validators),
         features=[feature_row(f, waiting.get(f.id)) for f in mission.features.values()],
-        assertions=[
-            AssertionRow(
-                id=a.id, status=judged[a.id].status if a.id in judged else "pending", text=a.text
-            )
-            for a in head.assertions
-        ],
+        assertions=assertion_rows(mission, head.assertions, tree),
         items=[item_row(item) for item in mission.items.values()],
         blockers=[blocker.row() for blocker in blockers],
         usage=cast(UsageRow, mission.usage().model_dump()),
@@ -63,6 +58,16 @@ def feature_row(feature: Feature, waits_for: str | None = None) -> FeatureRow:
         cost_usd=feature.usage().cost_usd if attempts else None,
         note=one_line(note or feature.description),
     )
+
+
+def assertion_rows(mission: Mission, assertions: list[Assertion], tree: str) -> list[AssertionRow]:
+    judged = judgements(mission, tree)
+    return [
+        AssertionRow(
+            id=a.id, status=judged[a.id].status if a.id in judged else "pending", text=a.text
+        )
+        for a in assertions
+    ]
 
 
 def item_row(item: Item) -> ItemRow:

@@ -2,12 +2,11 @@
 
 from typing import Any
 
+from gitmission.model.detail import FeatureDetail, ItemDetail
 from gitmission.views.terminal import Line, indented, money, state
 
-Data = dict[str, Any]
 
-
-def feature(shown: Data) -> list[Line]:
+def feature(shown: FeatureDetail) -> list[Line]:
     lines: list[Line] = [
         [(f"{shown['mission']}/{shown['id']}", "bold"), " ", state(shown["status"])],
         *indented(shown["description"], ""),
@@ -20,7 +19,7 @@ def feature(shown: Data) -> list[Line]:
         "verify": shown["verify"],
         "note": shown["notes"],
         "commit": shown["commits"],
-        "branch": [shown["branch"]],
+        "branch": [shown["branch"] or ""],
         "cost": [money(shown["cost_usd"])],
     }
     lines += [[(f"{k:10}", "dim"), v] for k, values in facts.items() for v in values if v]
@@ -31,7 +30,7 @@ def feature(shown: Data) -> list[Line]:
     return lines + (["", *items(shown["items"])] if shown["items"] else [])
 
 
-def _attempt(attempt: Data) -> list[Line]:
+def _attempt(attempt: dict[str, Any]) -> list[Line]:
     bypass = ", with its permission checks off" if attempt["bypass"] else ""
     who = f" by {attempt['agent']}{bypass}, {attempt['started'][:19]}Z: "
     lines: list[Line] = [[(attempt["task"], "bold"), who, state(attempt["result"])]]
@@ -50,7 +49,7 @@ def _attempt(attempt: Data) -> list[Line]:
     return lines + [f"  Kept out as a secret: {path}" for path in attempt.get("left_out", [])]
 
 
-def items(rows: list[Data]) -> list[Line]:
+def items(rows: list[ItemDetail]) -> list[Line]:
     lines: list[Line] = []
     for item in rows:
         source = f", from {item['feature']}" if item["feature"] else ""
@@ -63,7 +62,7 @@ def items(rows: list[Data]) -> list[Line]:
     return lines
 
 
-def item_list(rows: list[Data]) -> list[Line]:
+def item_list(rows: list[ItemDetail]) -> list[Line]:
     if not rows:
         return ["No item is open."]
     hint = "Settle one with `git mission fix ITEM` or `git mission dismiss ITEM --reason TEXT`."

@@ -1,14 +1,14 @@
 """A mission's events, and a file's lines with the features behind them."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gitmission.git.history import Logged
 from gitmission.model.text import listing, one_line
 from gitmission.views.terminal import Line, state, table
 
 if TYPE_CHECKING:
-    from gitmission.ops.blame import Blame, BlamedLine
+    from gitmission.ops.blame import Blame, BlamedLine, Story
 
 
 def events(rows: list[Logged]) -> list[Line]:
@@ -51,7 +51,7 @@ def _source(row: "BlamedLine") -> str:
     return row["commit"][:8] if row["commit"].strip("0") else "(not committed)"
 
 
-def _story(feature: dict[str, Any]) -> list[Line]:
+def _story(feature: "Story") -> list[Line]:
     said = [
         ("asked", feature["description"]),
         *(("to fix", finding) for finding in feature["fixes"]),

@@ -104,7 +104,8 @@ def has_screen(name: str, settings: Settings) -> bool:
 
 def version(name: str, settings: Settings) -> str:
     """What an installed agent CLI says that it is. Refused if it does not start."""
-    agent, chosen = adapter(name, settings), own(name, settings)
+    agent = adapter(name, settings)
+    chosen = own(name, settings)
     try:
         done = subprocess.run(
             [agent.program, "--version"],

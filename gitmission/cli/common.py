@@ -47,7 +47,8 @@ def note(text: str) -> None:
 
 def project() -> Project:
     """Once the command has ended, any result that nobody has seen is mentioned."""
-    here, context = Project(note=note), click.get_current_context(silent=True)
+    here = Project(note=note)
+    context = click.get_current_context(silent=True)
     if context and context.info_name not in ("hook", "mcp") and not context.resilient_parsing:
         context.call_on_close(lambda: _mention_unseen(here))
     return here

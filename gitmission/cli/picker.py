@@ -34,7 +34,8 @@ def pick(question: str, choices: list[str], seconds: float) -> str:
 
 
 def _ask(keyboard: int, question: str, choices: list[str], deadline: float) -> str:
-    at, initials = 0, {choice[0]: choice for choice in choices}
+    at = 0
+    initials = {choice[0]: choice for choice in choices}
     while (left := deadline - time.monotonic()) > 0:
         shown = "  ".join(f"[{c}]" if n == at else f" {c} " for n, c in enumerate(choices))
         clock = "" if left == math.inf else f"; {math.ceil(left)} s"

@@ -40,7 +40,8 @@ def _interrupt_once(*_: object) -> None:
 
 def _as_json(project: Project, name: str, _: str) -> None:
     """One status a line, each time that it changes."""
-    current, last = Watcher(project, name), None
+    current = Watcher(project, name)
+    last = None
     while "run" in (now := current()):
         if now != last:
             click.echo(json.dumps(last := now))

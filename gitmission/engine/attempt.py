@@ -56,7 +56,8 @@ class _Attempt:
         resume = self.exchange.resume
         heard = self._converse(prompt, resume)
         if resume and heard.never_began:  # that session is gone, or cannot go on
-            heard, resume = self._converse(prompt, None), None
+            heard = self._converse(prompt, None)
+            resume = None
         answer = self.exchange.answer()
         # With no session to go on in, asking again for a missing file would be a whole new attempt.
         slipped = answer.problem and (heard.session or self.exchange.file.exists())

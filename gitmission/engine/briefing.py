@@ -31,7 +31,8 @@ class Briefer:
     def worker(self, mission: Mission, feature: Feature, tip: str) -> dict[str, Any]:
         branch = work_branch(mission.id, feature.id)
         base, conflicts = self._merged(tip, feature.merges)
-        start, earlier = base, self.repo.branch_tip(branch)
+        start = base
+        earlier = self.repo.branch_tip(branch)
         if earlier:
             start, more = self._merged(earlier, tip)
             conflicts = sorted({*conflicts, *more})

@@ -49,7 +49,9 @@ class Conversation:
         return Line(on_action(lambda text: self.note(f"setting up: {text}")), self.hang_up.is_set)
 
     def _hold(self, place: Site) -> AgentResult:
-        job, exchange, started = self.job, Exchange(self.job, place), now()
+        job = self.job
+        exchange = Exchange(self.job, place)
+        started = now()
         exchange.lay_files()
         agent = registry.adapter(job.agent, job.settings)
         invocation = agent.interactive(

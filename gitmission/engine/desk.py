@@ -46,7 +46,10 @@ class Desk:
         """Check out the tip with the feature's earlier work, prepared as for an agent."""
         briefer = Briefer(self.repo, Record(self.repo), Prompts(self.repo.top))
         told = briefer.worker(mission, mission.features[self.feature], tip)
-        task, base, start, conflicts = new_id("p"), told["base"], told["start"], told["conflicts"]
+        task = new_id("p")
+        base = told["base"]
+        start = told["start"]
+        conflicts = told["conflicts"]
         job = CheckJob(
             task=task, settings=settings, mission=self.mission, commit=start, commands=[]
         )
@@ -63,7 +66,8 @@ class Desk:
 
     def collect(self, tip: str) -> tuple[str, Work]:
         """Commit what is there, and leave it for its owner to go on with. Gives its base too."""
-        tenancy, worktree = self._slot.tenancy(), Worktree.find(self.repo, self.path)
+        tenancy = self._slot.tenancy()
+        worktree = Worktree.find(self.repo, self.path)
         assert tenancy and worktree
         worktree.conclude_merge()
         # What they have merged from the mission's branch since is not their change.

@@ -42,7 +42,8 @@ class Loop:
             last = activity["action"].strip().rpartition("\n")[2]
             activity["action"] = one_line(run.record.mask(last))
         doing = run.record.mask(run.doing)
-        task, paused = run.options.task, run.mission.head.state == "paused"
+        task = run.options.task
+        paused = run.mission.head.state == "paused"
         return runs.Live(task=task, pid=os.getpid(), features=features, doing=doing, paused=paused)
 
     def go(self) -> None:
@@ -98,7 +99,8 @@ class Loop:
 
     def _look(self) -> bool:
         """Says whether anything may have changed."""
-        run, moment = self.run, time.monotonic()
+        run = self.run
+        moment = time.monotonic()
         if moment - self._looked < POLL * 0.9:
             return False
         self._looked = moment
@@ -117,7 +119,8 @@ class Loop:
 
     def _take_up_changes(self) -> None:
         run, before = self.run, self.run.mission
-        self._bell, self._refreshed = runs.bell(run.repo.local), time.monotonic()
+        self._bell = runs.bell(run.repo.local)
+        self._refreshed = time.monotonic()
         run.refresh()
         if run.mission is not before:
             self.crew.chains = schedule.chain_lengths(run.mission)

@@ -68,7 +68,8 @@ class MergeQueue:
 
     def tick(self, busy: set[str]) -> bool:
         """Start on the next batch. Says whether any work was sent back instead."""
-        run, before = self.run, len(self.deliveries)
+        run = self.run
+        before = len(self.deliveries)
         if self.batch or not self.deliveries or run.stop.is_set() or run.checked_out_in:
             return False
         for name, delivery in list(self.deliveries.items()):
@@ -140,7 +141,8 @@ class MergeQueue:
         elif checked.fault or failed[-1].command in own:
             self._failed(batch, checked)
         elif batch.onto == (branch := self.run.branch).tip:
-            self.batch, theirs = batch, [failed[-1].command]
+            self.batch = batch
+            theirs = [failed[-1].command]
             then = partial(self._tried_without, batch, checked)
             self.run.check(branch.tip, branch.tree, theirs, theirs, then)
 

@@ -51,7 +51,9 @@ class Planner:
     def ask(self, replies: list[str], read: Callable[[str], Plan]) -> Plan:
         """`read` raises `BadInput` with what is wrong, which goes back to the planner."""
         named = staffing.agents_for("planner", None, self.agent, self.settings)
-        agents, errors, tries = ThisMachine(self.repo).usable(named, self.settings), "", 0
+        agents = ThisMachine(self.repo).usable(named, self.settings)
+        errors = ""
+        tries = 0
         while tries < self.settings.limits.attempts:
             result = self._attempt(agents[0], replies, errors)
             if result.fault and result.fault.kind == "stopped":
@@ -62,7 +64,8 @@ class Planner:
                     raise NoPlan(why, "Remove the cause, or choose another agent with --agent.")
                 self.note(why)
                 continue
-            tries, self.answer = tries + 1, result.answer or self.answer
+            tries = tries + 1
+            self.answer = result.answer or self.answer
             try:
                 if result.answer.strip():
                     return read(result.answer)
@@ -76,7 +79,9 @@ class Planner:
         )
 
     def _attempt(self, agent: str, replies: list[str], errors: str) -> AgentResult:
-        task, tasks, settings = new_id("t"), Tasks(self.repo.local), self.settings
+        task = new_id("t")
+        tasks = Tasks(self.repo.local)
+        settings = self.settings
         prompt = self.prompts.render(
             "planner",
             goal=self.goal,
@@ -121,7 +126,8 @@ class Planner:
         return Resume(session=last.session, worktree=last.worktree, usage=usage)
 
     def _budget_left(self) -> float | None:
-        budget, spent = self.settings.limits.budget_usd, self.usage.cost_usd or 0
+        budget = self.settings.limits.budget_usd
+        spent = self.usage.cost_usd or 0
         if budget is not None and spent >= budget:
             raise NoPlan(
                 f"Planning has spent ${spent:.2f}, and limits.budget_usd is ${budget:g}.",

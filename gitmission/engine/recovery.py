@@ -29,7 +29,8 @@ def clear_up(
 
     Needs the run lock, so any run of this mission `but` the caller's own is over.
     """
-    repo, tasks = record.repo, Tasks(record.repo.local)
+    repo = record.repo
+    tasks = Tasks(record.repo.local)
     with record.lock():
         stale_locks.unlock(repo, record.ref, f"refs/heads/{mission_branch(name)}")
     evict(repo, work_branch(name, "*"))
@@ -88,7 +89,8 @@ def _interrupted(task: Task, settings: Settings, mission: Mission) -> Event | No
 
 def ready_branch(record: Writer, mission: Mission) -> Branch:
     """The mission's branch, brought to where it should be if that loses nothing."""
-    repo, ref = record.repo, f"refs/heads/{mission_branch(mission.id)}"
+    repo = record.repo
+    ref = f"refs/heads/{mission_branch(mission.id)}"
     with record.lock():
         branch = branches.read(repo, mission)
         target = _where_it_belongs(record, mission, branch)
@@ -103,7 +105,8 @@ def ready_branch(record: Writer, mission: Mission) -> Branch:
 
 
 def _where_it_belongs(record: Writer, mission: Mission, branch: Branch | None) -> str:
-    repo, recorded = record.repo, mission.tip.commit if mission.tip else mission.head.start
+    repo = record.repo
+    recorded = mission.tip.commit if mission.tip else mission.head.start
     if branch is None:
         if repo.commit_of(recorded):
             return recorded

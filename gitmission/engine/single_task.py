@@ -20,7 +20,8 @@ MAX_LINES = 1000
 
 class SingleJob(ThisMachine):
     def attempt(self, job: AgentJob, line: Line) -> AgentResult:
-        tasks, answer = Tasks(self._repo.local), _Answer()
+        tasks = Tasks(self._repo.local)
+        answer = _Answer()
 
         def listen(event: dict[str, Any]) -> None:
             answer.take(event)

@@ -115,7 +115,8 @@ class Site:
         inside = (p for p in paths if (self.path / p).parent.resolve().is_relative_to(self.path))
         copied = [path for path in inside if path not in tracked]
         for path in copied:
-            source, target = checkout / path, self.path / path
+            source = checkout / path
+            target = self.path / path
             target.parent.mkdir(parents=True, exist_ok=True)
             target.unlink(missing_ok=True)
             # A link between installed files, as in node_modules/.bin, works only as a link.

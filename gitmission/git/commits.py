@@ -49,7 +49,8 @@ def identity_env(repo: Repo) -> dict[str, str]:
 def commit(repo: Repo, tree: str, parents: list[str], message: str, shared: bool = False) -> str:
     """A `shared` commit is signed if the user's commits are. Keeping work never waits for a key."""
     args = [tree, *(word for parent in parents for word in ("-p", parent))]
-    data, env = message.encode(errors="replace"), identity_env(repo)
+    data = message.encode(errors="replace")
+    env = identity_env(repo)
     if not (shared and repo.enabled("commit.gpgsign")):
         return repo.run("commit-tree", *args, stdin=data, env=env).text
     try:

@@ -46,7 +46,8 @@ class GitHub:
                 "Name it in GH_REPO=OWNER/NAME. On another forge, run `git mission sync` "
                 "and paste the output of `git mission report`.",
             )
-        self.host, self.owner = match["host"].removeprefix("ssh."), match["owner"]
+        self.host = match["host"].removeprefix("ssh.")
+        self.owner = match["owner"]
         self._root = f"repos/{self.owner}/{match['name']}"
 
     def call(self, method: str, path: str, **fields: Any) -> Any:

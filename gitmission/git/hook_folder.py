@@ -68,7 +68,8 @@ class HookFolder:
         return '"${0%/*}"/' + shlex.quote(f"../{self.twin.name}/{name}")
 
     def put(self, name: str, script: str) -> None:
-        slot, text = self._slot(name), os.fsencode(script)
+        slot = self._slot(name)
+        text = os.fsencode(script)
         if self.taken(name):
             self._set_aside(name, slot)
         before = _read(slot)
@@ -84,7 +85,9 @@ class HookFolder:
         self._ignore(self.twin)
         self.twin.mkdir(exist_ok=True)
         # lefthook moves what it displaces to `<name>.old`, and fails if that name is in use.
-        kept, old, parked = self.twin / name, self.path / f"{name}.old", self.twin / f"{name}.old"
+        kept = self.twin / name
+        old = self.path / f"{name}.old"
+        parked = self.twin / f"{name}.old"
         if _OURS.match(_read(old)):
             old.unlink()
         for earlier in old, kept:

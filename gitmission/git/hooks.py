@@ -31,7 +31,8 @@ def script(name: str, kept: str = "") -> str:
 
 def folder(repo: Repo, top: Path | None = None) -> HookFolder:
     """Where git looks for hook files when it is run in the checkout `top`."""
-    top, chosen = top or repo.top, repo.config.get("core.hookspath")
+    top = top or repo.top
+    chosen = repo.config.get("core.hookspath")
     path = repo.common / "hooks" if chosen is None else top / os.path.expanduser(chosen)
     return HookFolder(repo, top, path.resolve())
 
@@ -78,7 +79,8 @@ def install_in(repo: Repo, top: Path) -> None:
 
 def install_on_server(repo: Repo) -> Path | None:
     """Returns the hook's path. None where it cannot be put in."""
-    here, name = folder(repo), "pre-receive"
+    here = folder(repo)
+    name = "pre-receive"
     if here.may_hold(name):
         here.put(name, script(name, here.kept_word(name)))
     return here.path / name if here.runs(name) else None
@@ -128,7 +130,8 @@ def _in_config(repo: Repo, name: str) -> bool:
 
 
 def _configure(repo: Repo, name: str) -> None:
-    text, stored = os.fsencode(script(name)), _stored(repo, name)
+    text = os.fsencode(script(name))
+    stored = _stored(repo, name)
     if not stored.exists() or stored.read_bytes() != text:
         places.replace(stored, text)
     if f"{_section(name)}.event" not in repo.config:

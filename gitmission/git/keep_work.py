@@ -31,7 +31,8 @@ class Leavings:
 
     def keep(self) -> Work:
         """Plumbing makes the commit, so no commit hook or signing key can stand in its way."""
-        changes, start = self._stage(), self.tenancy.start
+        changes = self._stage()
+        start = self.tenancy.start
         stranded = [path for path in self.git.stranded(start) if not self._is_ours(path)]
         added = [path for path, change in changes.items() if change == "A"]
         unwanted = {*files.matching(files.LITTER, added), *filter(self._is_ours, changes)}
@@ -140,7 +141,9 @@ class Leavings:
         return private(target.parent) / target.name
 
     def _commit(self) -> str:
-        git, tenancy, ref = self.git, self.tenancy, f"refs/heads/{self.tenancy.branch}"
+        git = self.git
+        tenancy = self.tenancy
+        ref = f"refs/heads/{self.tenancy.branch}"
         tree = git("write-tree")
         asked = ["HEAD", "HEAD^{tree}", ref]
         answers = git("cat-file", "--batch-check=%(objectname)", stdin="\n".join(asked).encode())

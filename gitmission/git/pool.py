@@ -61,7 +61,8 @@ class Slot:
 
     def move_out(self) -> Work | None:
         """Keep the tenant's work. Until this succeeds the worktree is lent to nobody else."""
-        tenancy, work = self.tenancy(), None
+        tenancy = self.tenancy()
+        work = None
         if tenancy and tenancy.branch and (worktree := Worktree.find(self.repo, self.path)):
             stale_locks.unlock(self.repo, f"refs/heads/{tenancy.branch}")
             try:

@@ -40,7 +40,9 @@ def _merged_files(
     writer: Writer, ours: str, theirs: str, branches: dict[str, str]
 ) -> dict[str, bytes | None]:
     """What to change in our tree."""
-    repo, here, there = writer.repo, writer.folders(ours), writer.folders(theirs)
+    repo = writer.repo
+    here = writer.folders(ours)
+    there = writer.folders(theirs)
     base = repo.run("merge-base", ours, theirs, ok=(0, 1)).text or None
     before = writer.folders(base)
     mine = _changes(repo, base, ours)
@@ -98,7 +100,8 @@ def _other_files(mine: Blobs, theirs: Blobs) -> tuple[Blobs, list[Conflict]]:
 
 
 def _furthest(repo: Repo, branch: str, remote: dict[str, str]) -> str | None:
-    ours, theirs = repo.branch_tip(branch), remote.get(branch)
+    ours = repo.branch_tip(branch)
+    theirs = remote.get(branch)
     return theirs if not ours or (theirs and repo.is_ancestor(ours, theirs)) else ours
 
 

@@ -11,7 +11,8 @@ def put_away(repo: Repo, tips: dict[str, str], why: str) -> None:
     """`tips` has each branch's commit, by the full name of its ref."""
     if not tips:
         return
-    kept, moves = repo.refs(KEPT), []
+    kept = repo.refs(KEPT)
+    moves = []
     for ref, tip in tips.items():
         target = f"{KEPT}/{ref.removeprefix('refs/heads/')}"
         if target in kept and kept[target].commit != tip:

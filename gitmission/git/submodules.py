@@ -96,7 +96,8 @@ def unpublished(git: Git, checkout: Path, start: str) -> list[str]:
         own_path = str(module.top.relative_to(parent.top))
         given = _pinned(parent, start if parent is git else "HEAD").get(own_path, "--remotes")
         span = ("--ignore-missing", "--all", "--not", "--remotes", "--tags", given, "--")
-        new, theirs = module.run("rev-list", *span).data, _opened(checkout / path)
+        new = module.run("rev-list", *span).data
+        theirs = _opened(checkout / path)
         if new and (not theirs or " missing" in theirs("cat-file", "--batch-check", stdin=new)):
             found.append(path)
     return found

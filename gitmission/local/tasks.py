@@ -68,7 +68,8 @@ class Tasks:
 
     def _all(self, index: bytes) -> dict[str, dict[str, Any]]:
         """What was made of the index's start is cached, so only its new lines are parsed."""
-        name, local = f"tasks-{marshal.version}", self.root.parent
+        name = f"tasks-{marshal.version}"
+        local = self.root.parent
         size, seal, found = marshal.loads(cache.read(local, name) or marshal.dumps((0, 0, {})))
         if seal != zlib.crc32(memoryview(index)[:size]):
             size, found = 0, {}
@@ -80,7 +81,8 @@ class Tasks:
 
     def current(self, containing: str = "") -> dict[str, Task]:
         """Tasks as they are: one whose supervisor has died is not running."""
-        size, found = self._size(), self.stored(containing)
+        size = self._size()
+        found = self.stored(containing)
         if dead := [name for name, task in found.items() if self.abandoned(task)]:
             if self._size() != size:  # it may have finished, and gone, since we read
                 found = self.stored(containing)
@@ -93,7 +95,9 @@ class Tasks:
 
     def watcher(self, task: Task) -> Callable[[], bool]:
         """Says whether the task still runs, and reads the index only when that has grown."""
-        name, size, running = task["task_id"], -1, True
+        name = task["task_id"]
+        size = -1
+        running = True
 
         def still_running() -> bool:
             nonlocal size, running

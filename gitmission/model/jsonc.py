@@ -27,17 +27,16 @@ def add(text: str, within: Keys, key: str | None, value: Any) -> str:
     """Append to the object at `within`; with no key, to the array."""
     opening = _find(text, within)
     entries, closing = _entries(text, opening)
-    outer, step = _indent(text, opening), next(iter(re.findall(r"\n([ \t]+)\S", text)), "  ")
+    outer = _indent(text, opening)
+    step = next(iter(re.findall(r"\n([ \t]+)\S", text)), "  ")
     newline = "\r\n" if "\r\n" in text else "\n"
     inner = _indent(text, entries[-1].start) if entries else ""
     lead = newline + (inner or outer + step)
     entry = json.dumps(value, indent=step).replace("\n", lead)
     entry = entry if key is None else f"{json.dumps(key)}: {entry}"
     at = len(text[:closing].rstrip())
-    head, tail = (
-        text[:at],
-        text[at:] if "\n" in text[at:closing] else newline + outer + text[closing:],
-    )
+    head = text[:at]
+    tail = text[at:] if "\n" in text[at:closing] else newline + outer + text[closing:]
     if entries and entries[-1].comma is not None:
         entry += ","
     elif entries:
@@ -72,7 +71,8 @@ def _entries(text: str, opening: int) -> tuple[list[_Entry], int]:
     entries: list[_Entry] = []
     at = _skip(text, opening + 1)
     while text[at] not in "]}":
-        key, value = len(entries), at
+        key = len(entries)
+        value = at
         if text[opening] == "{":
             key, colon = _value(text, at)
             value = _skip(text, _skip(text, colon) + 1)

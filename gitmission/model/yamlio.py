@@ -93,7 +93,8 @@ def line_of(tree: Any, location: Location) -> int:
     line = 1
     for step in location:
         try:
-            line, tree = tree.lines[step], tree.get(step) if isinstance(tree, dict) else tree[step]
+            line = tree.lines[step]
+            tree = tree.get(step) if isinstance(tree, dict) else tree[step]
         except (AttributeError, LookupError, TypeError):
             break
     return line
@@ -118,7 +119,9 @@ class _Reader:
         return tree
 
     def node(self, event: Any, depth: int) -> Any:
-        nodes, text, kind = self.nodes, self.text, type(event)
+        nodes = self.nodes
+        text = self.text
+        kind = type(event)
         self.nodes += 1
         if depth > MAX_DEPTH:
             raise _at(event, f"nested more than {MAX_DEPTH} levels deep")
@@ -162,7 +165,8 @@ class _Reader:
                 raise _at(event, "a key must be plain text")
             if len(pairs.lines) == self.most:
                 raise _at(event, f"a mapping may hold at most {self.most:,} keys")
-            key, value = event.value, self.node(self.next(), depth)
+            key = event.value
+            value = self.node(self.next(), depth)
             if key in pairs.lines:
                 raise _at(event, f"the key {key!r} is repeated (first on line {pairs.lines[key]})")
             pairs.lines[key] = event.start_mark.line + 1

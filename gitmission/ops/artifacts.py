@@ -20,8 +20,10 @@ class Artifact(TypedDict):
 
 def put(project: Project, mission: str | None, name: str, data: bytes) -> Artifact:
     """Add an artifact or replace it. Agents that start from now on are given it."""
-    writer, path = project.writer, f"{FOLDER}/{name}"
-    owner, kept = find.mission_id(project, mission), artifacts.shareable(name, data, writer.mask)
+    writer = project.writer
+    path = f"{FOLDER}/{name}"
+    owner = find.mission_id(project, mission)
+    kept = artifacts.shareable(name, data, writer.mask)
 
     def decide(found: Mission) -> Event | None:
         steering.require_unfinished(found)

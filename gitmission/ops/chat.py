@@ -84,7 +84,9 @@ def _talk(
     feature: Feature,
     building: bool,
 ) -> Conversation:
-    repo, task, prompts = project.repo, new_id("t"), Prompts(project.checkout)
+    repo = project.repo
+    task = new_id("t")
+    prompts = Prompts(project.checkout)
     briefer = Briefer(repo, project.record, prompts)
     tip = mission.head.merge.commit if mission.head.merge else take.tip_of(project, mission)
     if building:
@@ -123,7 +125,8 @@ def _held(conversation: Conversation) -> AgentResult:
 
 def _about(project: Project, conversation: Conversation) -> Chatted:
     """Nothing is left to build, so any change is no part of the mission."""
-    result, job = _held(conversation), conversation.job
+    result = _held(conversation)
+    job = conversation.job
     if result.work and result.work.changes:
         return _outcome(result, job.branch) | {"next": f"git diff {job.base[:12]} {job.branch}"}
     if result.work and result.work.commit == job.base:
@@ -136,7 +139,9 @@ def _building(
     project: Project, mission: Mission, before: Feature, talk: Callable[..., Conversation]
 ) -> Chatted:
     """The feature is taken meanwhile, so that no runner works on it in this or another clone."""
-    name, full, by = before.id, f"{mission.id}/{before.id}", project.signature()
+    name = before.id
+    full = f"{mission.id}/{before.id}"
+    by = project.signature()
     if before.taken_by:
         raise Refused(
             f"{name} is taken by {before.taken_by}.", f"Free it with: git mission retry {full}"

@@ -32,7 +32,8 @@ def create(project: Project, plan: Plan, source: str = "") -> Status:
         checks, validators = plans.frozen(plan, project.settings, by_agent=True)
         plan = plan.model_copy(update={"checks": checks, "validators": validators})
     plan = recordable(project, plan)
-    settings, (base, start) = project.settings, choose_base(project, plan.base)
+    settings = project.settings
+    (base, start) = choose_base(project, plan.base)
     head = record(project, plans.creation(plan, settings, base, start, project.signature()))
     commands = plans.commands(head.checks, plan.features, head.assertions)
     marks.approved(project.repo.local, head.id).add(commands)

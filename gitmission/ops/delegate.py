@@ -71,7 +71,8 @@ def _awaited(project: Project, session: str) -> Path:
 
 def report(project: Project, session: str, deliver: Callable[[Task], None]) -> bool:
     """Wait for the next of a session's tasks to end. Of several waiters, one gets each."""
-    folder, store = _awaited(project, session), Tasks(project.repo.local)
+    folder = _awaited(project, session)
+    store = Tasks(project.repo.local)
     while waiting := sorted(folder.glob("t-*")):
         for mark in waiting:
             if store.alive(mark.name).held():

@@ -88,7 +88,8 @@ def _examined(project: Project, examine: _Examination) -> list[_Finding]:
 
 def _treated(project: Project, examine: _Examination) -> list[_Finding]:
     """A fault counts as fixed only when a second look no longer finds it."""
-    before, failures = _examined(project, examine), []
+    before = _examined(project, examine)
+    failures = []
     if not (curable := [found for found in before if found.remedy]):
         return before
     for remedy in filter(None, (found.remedy for found in curable)):
@@ -209,7 +210,8 @@ def _processes(project: Project) -> Iterator[_Finding]:
 
 
 def _worktrees(project: Project) -> Iterator[_Finding]:
-    repo, home = project.repo, places.home()
+    repo = project.repo
+    home = places.home()
     nearest = next(folder for folder in (home, *home.parents) if folder.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
         cure = "Set GIT_MISSION_HOME to a folder that you can write to."

@@ -45,8 +45,10 @@ def edit(
     `source`, or with `overwrite`.
     """
     plan = recordable(project, plan)
-    writer, before = project.writer, find.mission(project, mission or plan.id)
-    by, changes = project.signature(), list[str]()
+    writer = project.writer
+    before = find.mission(project, mission or plan.id)
+    by = project.signature()
+    changes = list[str]()
     file = str(source.resolve()) if source else None
 
     def decide(current: Mission) -> Event | None:
@@ -81,11 +83,13 @@ def _as_in(file: str | None, plan: Plan) -> object:
 
 
 def _require_fresh(project: Project, current: Mission, after: Mission, file: str | None) -> None:
-    now, seen = editing.plan_of(current), marks.plan_files(project.repo.local, current.id)
+    now = editing.plan_of(current)
+    seen = marks.plan_files(project.repo.local, current.id)
 
     def unseen() -> Iterator[Plan]:
         """The plan before each edit, back to the last one that this file held."""
-        plan, tip = now, project.record.tip() or ""
+        plan = now
+        tip = project.record.tip() or ""
         for event in reversed(history.events(project.repo, tip, current.id)):
             if event["event"].startswith(("edit", "triage")):
                 if _as_in(file, plan) in seen:

@@ -26,14 +26,16 @@ def gate(
     approve: trust.Approve | None = None,
 ) -> Ruling:
     """`target` is a mission or a revision. With `again`, the commands are run and not believed."""
-    repo, record = project.repo, revision.newest_record(project)
+    repo = project.repo
+    record = revision.newest_record(project)
     given = base or next(filter(None, map(os.environ.get, TARGETS)), None)
     known = [summary["id"] for summary in record.summaries()]
     names_one = (target or "").removeprefix("mission/").lower() in map(str.lower, known)
     if record is project.record and (names_one or target is None):
         mission = find.mission(project, target)
         branch = branches.read(repo, mission)
-        missions, standing = [mission], merging.entry_blockers(mission, branch)
+        missions = [mission]
+        standing = merging.entry_blockers(mission, branch)
         merged_as = mission.head.merge.commit if mission.head.merge else None
         commit = branch.tip if branch else merged_as
         given = base  # a mission has a base of its own, whatever CI's target is

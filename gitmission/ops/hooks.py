@@ -26,7 +26,8 @@ def health(project: Project) -> Health:
     repo = project.repo
     if not (missing := hooks.missing(repo)):
         return Health(active=True, problem="", cure="", repairable=False)
-    name, here = missing[0], hooks.folder(repo)
+    name = missing[0]
+    here = hooks.folder(repo)
     active = name != hooks.MAIN
     what = f"The gate is incomplete ({_UNGUARDED[name]})" if active else "The gate is not active"
     call = f'git mission hook {name} "$@"'
@@ -34,7 +35,8 @@ def health(project: Project) -> Health:
     if not hooks.wanted(repo):
         cause, cure = "mission.hooks is off", "git config --unset mission.hooks"
     elif repairable:
-        cause, cure = f"git runs no {name} hook of ours", "git mission hook install"
+        cause = f"git runs no {name} hook of ours"
+        cure = "git mission hook install"
     else:
         shared = f"core.hooksPath is {here.path}, outside this repository"
         cause = shared if here.shared else f"{here.path / name} is not ours to move"

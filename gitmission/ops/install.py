@@ -42,7 +42,8 @@ def install(
             f"None of {', '.join(HOSTS)} is on PATH.",
             "Install one, or write its files anyway: git mission install --agent claude",
         )
-    changes, originals = _Changes(folder), _Originals(project, folder)
+    changes = _Changes(folder)
+    originals = _Originals(project, folder)
     for host in (HOSTS[name] for name in names):
         for path, text in hosts.files(host, intercept).items():
             old = changes.read(path)
@@ -68,7 +69,8 @@ def remove(project: Project) -> list[str]:
     """From the checkout, and from every folder that this clone installed into."""
     removed: list[str] = []
     for folder in dict.fromkeys([project.checkout, *map(Path, _Originals.every(project))]):
-        changes, originals = _Changes(folder), _Originals(project, folder)
+        changes = _Changes(folder)
+        originals = _Originals(project, folder)
         for path, (before, after) in originals.files.items():
             if changes.read(path) == after:
                 changes.new[path] = before
@@ -141,7 +143,8 @@ class _Originals:
     """Config files before and after we changed them, so that they can come back byte for byte."""
 
     def __init__(self, project: Project, folder: Path) -> None:
-        self._project, self._folder = project, str(folder)
+        self._project = project
+        self._folder = str(folder)
         self.files: dict[str, list[str | None]] = self.every(project).get(self._folder, {})
 
     @staticmethod

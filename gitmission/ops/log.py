@@ -22,7 +22,8 @@ def _events(project: Project, mission: str | None, feature: str | None) -> list[
     from gitmission.ops import find
 
     if feature is None:
-        found, only = find.mission(project, mission), None
+        found = find.mission(project, mission)
+        only = None
     else:
         named = f"{mission}/{feature}" if mission and "/" not in feature else feature
         found, only = find.feature(project, named)

@@ -35,7 +35,8 @@ def merge(
             "Only a person can force a merge, or vouch for one.",
             "Ask the user to run: git mission merge",
         )
-    writer, found = project.writer, find.mission(project, mission)
+    writer = project.writer
+    found = find.mission(project, mission)
     writer.writable_tip()
     by = project.signature((force or "").strip())
     if earlier := found.head.merge:
@@ -89,7 +90,8 @@ def _bring(
     checked: dict[str, list[Ran]] = {}
     for _ in range(TRIES + 1):
         mission = project.writer.load(name)
-        base, branch = mission.head.base, branches.read(repo, mission)
+        base = mission.head.base
+        branch = branches.read(repo, mission)
         past = _passable(project, mission, branch, forced)
         old = repo.branch_tip(base)
         if old is None or branch is None:

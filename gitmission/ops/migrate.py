@@ -67,7 +67,8 @@ def _provenance(folder: Path) -> str:
 
 def import_mission(project: Project, folder: Path, name: str | None = None) -> Import:
     """Record the mission in `folder`. Its commands run only once a person has approved them."""
-    writer, file = project.writer, folder / FEATURES
+    writer = project.writer
+    file = folder / FEATURES
     data = read_input(file, "Name the folder of one mission, which holds that file.")
     notes: list[str] = []
     texts = _texts(folder, notes)
@@ -129,7 +130,8 @@ def _texts(folder: Path, notes: list[str]) -> dict[str, str]:
 
 def export(project: Project, mission: str | None, folder: Path) -> Export:
     """Write the mission into a new or empty folder."""
-    found, record = find.mission(project, mission), project.record
+    found = find.mission(project, mission)
+    record = project.record
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BadInput(f"{folder} exists, and is no empty folder.", "Name a new one.")
     branch = None if found.head.state == "merged" else branches.read(project.repo, found)

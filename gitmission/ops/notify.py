@@ -41,7 +41,8 @@ def notify(project: Project, task: str) -> None:
 
 
 def _payload(project: Project, task: Task) -> dict[str, Any]:
-    mask, state = project.unguarded_writer.mask, task.get("state")
+    mask = project.unguarded_writer.mask
+    state = task.get("state")
     told = {key: task.get(key) for key in _TOLD.split()}
     if task["status"] == "running":  # its end could not be written
         told["status"] = "error"

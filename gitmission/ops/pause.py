@@ -17,7 +17,8 @@ from gitmission.rules import steering
 
 def pause(project: Project, mission: str | None = None, now: bool = False) -> Status:
     """Start nothing new. With `now`, stop the agents too, and return once their work is kept."""
-    name, writer = find.mission_id(project, mission), project.writer
+    name = find.mission_id(project, mission)
+    writer = project.writer
 
     def decide(found: Mission) -> Event | None:
         if found.head.state == "complete" and not runner.live(project, name):
@@ -76,7 +77,8 @@ def wake(project: Project, name: str, options: RunOptions | None = None) -> Star
 
 def as_before(project: Project, name: str, options: RunOptions | None = None) -> RunOptions:
     """`options`, with what they leave open taken from the mission's last run in this clone."""
-    options, every = options or RunOptions(), Tasks(project.repo.local).stored().values()
+    options = options or RunOptions()
+    every = Tasks(project.repo.local).stored().values()
     earlier = [
         task["options"] for task in every if task.get("mission") == name and "options" in task
     ]

@@ -62,7 +62,8 @@ class Planning:
 
     def propose(self, reply: str = "") -> Proposal:
         """Run the planner: for a first plan, or with `reply` to change the present one."""
-        planner, had_one = self._planner, self.file.exists()
+        planner = self._planner
+        had_one = self.file.exists()
         if had_one:
             planner.answer = self._text().decode(errors="replace")
         self._replies += filter(None, [reply.strip()])

@@ -22,7 +22,8 @@ def mode(
     """`role` is `task` for a task and `worker` for a mission's run. With no policy: foreground."""
     if flag:
         return flag
-    rules, settings = policy(project), project.settings
+    rules = policy(project)
+    settings = project.settings
     if not name and rules.default_mode_by_agent_name:
         from gitmission.agents import registry
 

@@ -70,9 +70,12 @@ def _watch(keeper: "_Keeper", interval: float, note: Callable[[str], None]) -> N
     while True:
         asked = 0.0
         try:
-            changed, failures = keeper.refresh(), 0
+            changed = keeper.refresh()
+            failures = 0
         except (Unavailable, GitFailed) as error:
-            changed, failures, asked = False, failures + 1, getattr(error, "wait", 0)
+            changed = False
+            failures = failures + 1
+            asked = getattr(error, "wait", 0)
             if failures == MOST_FAILURES:
                 raise
             note(f"{error.message}\ntrying again in {max(asked, delay * 1.5):.0f} s")
@@ -92,7 +95,8 @@ def with_report(body: str, text: str) -> str:
 class _Keeper:
     def __init__(self, project: Project, describe: Describe, name: str, remote: str | None) -> None:
         self.project, self.describe, self.name = project, describe, name
-        self.writer, self.remote = project.writer, Remote(project.repo, remote)
+        self.writer = project.writer
+        self.remote = Remote(project.repo, remote)
         self.hub = GitHub(self.remote.url)
         self.listener = Listener(self.hub)
         self.branch = mission_branch(name)
@@ -174,7 +178,8 @@ class _Keeper:
             return False
         done = sync(self.project, self.remote.name)
         self.problems = [p for p in done["problems"] if p["mission"] in (None, self.name)]
-        self._synced, self._described = self._position(), False
+        self._synced = self._position()
+        self._described = False
         return True
 
     def _position(self) -> object:
@@ -183,7 +188,8 @@ class _Keeper:
         return self.writer.tip(), repo.branch_tip(self.branch), theirs
 
     def _listen(self) -> None:
-        before, commit = self.writer.load(self.name).items, self.pull["head"]["sha"]
+        before = self.writer.load(self.name).items
+        commit = self.pull["head"]["sha"]
         remarks = list(self.listener.comments(self.pull["number"], before))
         passing: set[str] = set()
         if commit == self.project.repo.branch_tip(self.branch):  # or its results are out of date
@@ -201,7 +207,8 @@ class _Keeper:
         return told["verdict"] in ("ready", "merged") and not self.problems
 
     def _update(self) -> None:
-        told, path = report(self.project, self.name), f"pulls/{self.pull['number']}"
+        told = report(self.project, self.name)
+        path = f"pulls/{self.pull['number']}"
         self.pull = self.hub.call("GET", path)  # someone may have written in it meanwhile
         body = self.pull["body"] or ""
         room = MAX_BODY - len(with_report(body, "").encode())

@@ -34,7 +34,8 @@ class Listener:
                 yield from self._remark(comment, place, state == "CHANGES_REQUESTED", known)
 
     def _remark(self, said: Any, place: str, blocking: bool, known: Container[str]) -> list[Remark]:
-        url, login = said["html_url"], (said["user"] or {}).get("login")
+        url = said["html_url"]
+        login = (said["user"] or {}).get("login")
         if feedback.item_id(url) in known or not (login and self._may_write(login)):
             return []
         return [feedback.comment(url, login, place, said["body"], blocking)]

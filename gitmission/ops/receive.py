@@ -42,7 +42,8 @@ def _judge(
     update: Update,
     pushed: dict[str, Update],
 ) -> None:
-    repo, states = project.repo, {summary["id"]: summary["state"] for summary in every}
+    repo = project.repo
+    states = {summary["id"]: summary["state"] for summary in every}
     known = [update.old] if update.old else []
     unmerged = [name for name, state in states.items() if state not in ("merged", "damaged")]
     theirs = arrival.all_foundations(repo, [record.load(name) for name in unmerged])

@@ -36,7 +36,8 @@ def add(
                 f"Read and approve them on a terminal: git mission gate {mission.id} --recheck",
             )
         origins |= {c: f"the mission {mission.id}" for c in own if c not in origins}
-    name, settings = missions[-1].id, _to_run_with(project, ruling, committed)
+    name = missions[-1].id
+    settings = _to_run_with(project, ruling, committed)
     assert ruling["commit"]
     for ran in checking.run_on(project, settings, name, ruling["commit"], list(origins)):
         output = project.unguarded_writer.mask.secrets(ran.output) if ran.output else ""

@@ -17,7 +17,8 @@ def report(project: Project, mission: str | None = None) -> Report:
     repo = project.repo
     record = project.record if project.record.tip() else revision.newest_record(project)
     if record is project.record:
-        found, tip = find.mission(project, mission), None
+        found = find.mission(project, mission)
+        tip = None
     else:
         found = _fetched(project, record, mission)
         tip = branches.last_known_tip(repo, found)

@@ -28,7 +28,8 @@ class Reverted(TypedDict):
 
 def revert(project: Project, feature: str, reason: str = "") -> Reverted:
     """Add a commit that undoes the feature, and run the checks on it. The gate shuts."""
-    writer, (mission, found) = project.writer, find.feature(project, feature)
+    writer = project.writer
+    (mission, found) = find.feature(project, feature)
     prepare(project, mission.id, RunOptions(jobs=0))
     if (branch := branches.read(project.repo, mission)) is None:
         raise Refused(

@@ -82,7 +82,8 @@ def start(
 
 def prepare(project: Project, name: str | None, options: RunOptions) -> Mission:
     """Refuse now, before anything changes, a run that could not go well."""
-    settings, mission = project.settings, find.mission(project, name)
+    settings = project.settings
+    mission = find.mission(project, name)
     if mission.head.state != "merged":
         project.writer.writable_tip()
         steering.require_unfinished(mission)

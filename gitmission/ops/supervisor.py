@@ -86,7 +86,8 @@ def detach(
 
     `work` must be picklable. `started` gets the process's id before the work begins.
     """
-    tasks, locks = Tasks(project.repo.local), [held.alive, *held.others]
+    tasks = Tasks(project.repo.local)
+    locks = [held.alive, *held.others]
     python = [sys.executable, "-P", "-m", "gitmission.ops.detached"]
     read, write = os.pipe()
     try:

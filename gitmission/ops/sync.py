@@ -90,7 +90,8 @@ class _Exchange:
 
     def _mission(self, name: str) -> str | None:
         """Merge its branch, and name its conflicts. Returns the commit to push, if any."""
-        mission, branch = self.writer.load(name), mission_branch(name)
+        mission = self.writer.load(name)
+        branch = mission_branch(name)
         tip = self.repo.branch_tip(branch)
         if mission.head.state == "cancelled":
             return None
@@ -114,7 +115,8 @@ class _Exchange:
         return tip
 
     def _merge_branch(self, mission: Mission, theirs: str) -> str | None:
-        repo, branch = self.repo, mission_branch(mission.id)
+        repo = self.repo
+        branch = mission_branch(mission.id)
         with self.writer.lock():
             ours = repo.branch_tip(branch)
             if ours and repo.is_ancestor(theirs, ours):
@@ -122,7 +124,8 @@ class _Exchange:
             new, clashing = self._joined(branch, ours, theirs)
             if not clashing:
                 return self._move(mission.id, Move(f"refs/heads/{branch}", new, ours))
-        tips, remote = (ours or "", theirs), self.remote.name
+        tips = (ours or "", theirs)
+        remote = self.remote.name
         self.writer.update(
             mission.id, lambda m: conflicts.diverged(m, tips, remote, clashing, now())
         )

@@ -31,11 +31,9 @@ class Taken(TypedDict):
 
 def take(project: Project, feature: str) -> Taken:
     """Stop any agent on the feature, and give a worktree that holds its work so far."""
-    writer, (mission, found), by = (
-        project.writer,
-        find.feature(project, feature),
-        project.signature(),
-    )
+    writer = project.writer
+    (mission, found) = find.feature(project, feature)
+    by = project.signature()
     name = found.id
     mission = writer.update(mission.id, lambda m: by_hand.take(m, name, by))
     desk = Desk(Project(project.checkout).repo, mission.id, name)
@@ -55,7 +53,8 @@ def handoff(project: Project, feature: str, said: Handoff) -> Status:
     """Commit what is in the taken worktree, and land it if it passes. Refused if it does not."""
     mission, found = find.feature(project, feature)
     by_hand.require_may_hand_in(prepare(project, mission.id, RunOptions(jobs=0)), found)
-    full, desk = f"{mission.id}/{found.id}", Desk(project.repo, mission.id, found.id)
+    full = f"{mission.id}/{found.id}"
+    desk = Desk(project.repo, mission.id, found.id)
     if not desk.in_use:
         raise Refused(
             f"This clone has no worktree for {found.id}.", f"Try: git mission take {full}"
@@ -100,7 +99,8 @@ def hand_in(project: Project, mission: Mission, result: AgentResult) -> Account:
 
 def _deliver(project: Project, name: str, delivery: Delivery) -> None:
     """A runner that is alive lands it. Failing that, we do."""
-    inbox, task = Inbox(project.repo.local, name), delivery.result.task
+    inbox = Inbox(project.repo.local, name)
+    task = delivery.result.task
     inbox.put(delivery)
     runs.ring(project.repo.local)
     if runner.live(project, name):

@@ -25,7 +25,8 @@ def list_tasks(
     """Oldest first. `agent` is part of the agent's name or the task's; `since`, a date or `1h`."""
     if status and status not in get_args(TaskStatus):
         raise BadInput(f"No task is {status!r}.", f"Use one of: {', '.join(get_args(TaskStatus))}")
-    earliest, part = _stamp(since) if since else "", (agent or "").casefold()
+    earliest = _stamp(since) if since else ""
+    part = (agent or "").casefold()
     return [
         task
         for task in Tasks(project.repo.local).current().values()
@@ -65,7 +66,8 @@ def _find(project: Project, name: str) -> Task:
 
 def show(project: Project, task: str) -> Task:
     """With `result`, the last words of a single job's agent. A task that has ended is now seen."""
-    found, tasks = _find(project, task), Tasks(project.repo.local)
+    found = _find(project, task)
+    tasks = Tasks(project.repo.local)
     name = found["task_id"]
     if found["status"] != "running":
         unseen.remove(project.repo.local, name)
@@ -92,7 +94,8 @@ def kill(project: Project, task: str) -> Task:
     from gitmission.ops.caller import refuse_mission_agents
 
     refuse_mission_agents(project.repo)
-    found, tasks = _find(project, task), Tasks(project.repo.local)
+    found = _find(project, task)
+    tasks = Tasks(project.repo.local)
     name = found["task_id"]
     if found["status"] == "running":
         (tasks.folder(name) / tasks.stop_file(name).name).touch()
@@ -123,7 +126,8 @@ def logs(
     project: Project, task: str, tail: int | None = None, follow: bool = False
 ) -> Iterator[str]:
     """The task's events, each a line of JSON. With `follow`, until the task has ended."""
-    found, tasks = _find(project, task), Tasks(project.repo.local)
+    found = _find(project, task)
+    tasks = Tasks(project.repo.local)
     growing = tasks.watcher(found) if follow else lambda: False
     lines = log_files.lines(tasks.log(found["task_id"]), tail, growing)
     return (line[:-1].decode(errors="replace") for line in lines)

@@ -77,7 +77,8 @@ def interrupt(
 
     With `hold`, the feature waits for a person's `retry`.
     """
-    draft, feature = Draft(mission, at), mission.features.get(result.feature)
+    draft = Draft(mission, at)
+    feature = mission.features.get(result.feature)
     if feature is None:
         return None
     if hold and feature.status == "pending":

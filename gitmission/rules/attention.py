@@ -85,7 +85,8 @@ def _of_item(item: Item) -> Concern | None:
 def _of_attempt(mission: Mission, account: Account) -> Iterator[Concern]:
     if account.left_out:
         yield _concern("secret", listing(account.left_out), account.feature)
-    handoff, failed = account.handoff, [ran for ran in account.ran if not ran.passed]
+    handoff = account.handoff
+    failed = [ran for ran in account.ran if not ran.passed]
     # The loser of a race told the truth about the tree that it saw.
     if not (handoff and failed) or account.result == "raced":
         return

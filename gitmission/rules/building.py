@@ -97,7 +97,8 @@ def send_back(
 
     The same race lost again costs an attempt, and reserves the whole branch: so nothing starves.
     """
-    draft, feature = Draft(mission, at), mission.features[result.feature]
+    draft = Draft(mission, at)
+    feature = mission.features[result.feature]
     verdict: Result = "raced" if set(setback.raced_on) - set(feature.contested) else "failed"
     again = [WHOLE_BRANCH] if setback.raced_on and verdict == "failed" else []
     own = result.work.changes if setback.raced_on and result.work else {}

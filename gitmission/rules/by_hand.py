@@ -10,7 +10,9 @@ from gitmission.rules.steering import reopened, require_unfinished
 
 def take(mission: Mission, name: str, by: Signature) -> Event | None:
     """No agent works on it from now on. Taking it again changes nothing."""
-    draft, feature, full = reopened(mission, by.at), mission.features[name], f"{mission.id}/{name}"
+    draft = reopened(mission, by.at)
+    feature = mission.features[name]
+    full = f"{mission.id}/{name}"
     if not feature.builds:
         raise Refused(
             f"{name} is a validator, and its verdict has to come from a fresh agent.",
@@ -56,7 +58,8 @@ def require_may_hand_in(mission: Mission, feature: Feature) -> None:
 def to_undo(mission: Mission, branch: Branch, name: str) -> list[str]:
     """The feature's commits that still stand, oldest first. Trailers find them after a rebase."""
     require_unfinished(mission)
-    feature, show = mission.features[name], f"See: git mission show {mission.id}/{name}"
+    feature = mission.features[name]
+    show = f"See: git mission show {mission.id}/{name}"
     if not (feature.builds and (feature.status == "done" or feature.holds_commits)):
         raise Refused(f"Nothing of {name} is on the mission's branch to revert.", show)
     if feature.merges:
@@ -70,7 +73,8 @@ def to_undo(mission: Mission, branch: Branch, name: str) -> list[str]:
 
 def revert(mission: Mission, name: str, by: Signature) -> Event:
     """The feature counts as failed, so the gate stays shut until it is retried or cancelled."""
-    draft, feature = reopened(mission, by.at), mission.features[name]
+    draft = reopened(mission, by.at)
+    feature = mission.features[name]
     why = f": {by.reason}" if by.reason else "."
     notes = [*feature.notes, f"This landed once, and was reverted{why}"]
     draft.put(feature.but(status="failed", reverted=by, undone=len(feature.commits), notes=notes))

@@ -54,7 +54,8 @@ def diverged(
     """The mission's branch has gone two ways, here and on the remote, that git cannot merge."""
     if open_divergences(mission):
         return None
-    draft, branch = reopened(mission, at), mission_branch(mission.id)
+    draft = reopened(mission, at)
+    branch = mission_branch(mission.id)
     detail = (
         f"One is at {tips[0]}, the other at {tips[1]}. In the clone that has both:\n"
         f"git switch {branch} && git merge {remote}/{branch}\n"

@@ -49,10 +49,12 @@ def _python(files: Files) -> Tools:
         return Tools([], [])
     text = "\n".join(files[name] for name in described)
     if "uv.lock" in files:
-        setup, run = ["uv sync --all-extras"], "uv run --no-sync python -m"
+        setup = ["uv sync --all-extras"]
+        run = "uv run --no-sync python -m"
     elif "poetry.lock" in files:  # in your active environment it would install the worktree
         poetry = "env -u VIRTUAL_ENV poetry"
-        setup, run = [f"{poetry} install"], f"{poetry} run python -m"
+        setup = [f"{poetry} install"]
+        run = f"{poetry} run python -m"
     else:
         setup, run = [], "python3 -m"
     checks = [f"{run} ruff check"] if "[tool.ruff" in text and setup else []

@@ -42,7 +42,8 @@ def edit(
     mission: Mission, plan: Plan, settings: Settings, by: Signature
 ) -> tuple[Event | None, list[str]]:
     """The event, and a line for each thing that it changes."""
-    draft, head = reopened(mission, by.at), _head(mission, plan, settings, by.agent)
+    draft = reopened(mission, by.at)
+    head = _head(mission, plan, settings, by.agent)
     _require_possible(mission, plan)
     if by.agent and not (mission.head.state == "planned" and mission.head.created.agent):
         _require_nothing_dropped(mission, plan)
@@ -179,7 +180,8 @@ def _changes(mission: Mission, head: Head, features: list[Feature]) -> Iterator[
         was, now = getattr(before, f"{noun}s"), getattr(head, f"{noun}s")
         yield from (f"add the {noun} `{one_line(one)}`" for one in now if one not in was)
         yield from (f"remove the {noun} `{one_line(one)}`" for one in was if one not in now)
-    old, new = _planned(mission), {f.id: f for f in features if f.kind == "work" and not f.removed}
+    old = _planned(mission)
+    new = {f.id: f for f in features if f.kind == "work" and not f.removed}
     yield from _added_and_removed("feature", old, new)
     for name in (name for name in new if name in old):
         if keys := _differing(old[name], new[name], _SPEC):

@@ -59,7 +59,8 @@ def _failure(feature: Feature) -> str:
 def _leaks(mission: Mission, branch: Branch) -> Iterator[Blocker]:
     """A later commit that removes the file is no cure: the history is merged too."""
     if branch.leaks:
-        name, paths = mission_branch(mission.id), one_line(listing(list(branch.leaks)), 400)
+        name = mission_branch(mission.id)
+        paths = one_line(listing(list(branch.leaks)), 400)
         step = f"git rebase -i {mission.head.base} {name}, and take it out of that commit"
         yield Blocker("stale", f"a commit on {name} holds a secret, in {paths}", step)
 
@@ -161,9 +162,12 @@ def _assertions(mission: Mission, branch: Branch) -> Iterator[Blocker]:
     }
     wanted = {a for f in mission.features.values() if f.status != "cancelled" for a in f.fulfills}
     for assertion in mission.head.assertions:
-        name, last, step = assertion.id, judged.get(assertion.id), _run(mission)
+        name = assertion.id
+        last = judged.get(assertion.id)
+        step = _run(mission)
         if name not in wanted:
-            state, step = "has only cancelled features", f"git mission edit {mission.id}"
+            state = "has only cancelled features"
+            step = f"git mission edit {mission.id}"
         elif last is None:
             state = "has not been judged"
         elif last.status != "passed":

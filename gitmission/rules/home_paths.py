@@ -12,7 +12,8 @@ def command(text: str, home: str) -> str:
     """Means the same to sh wherever $HOME is `home`."""
     if len(home) < 2 or home not in text:
         return text
-    quote, parts = "", list[str]()
+    quote = ""
+    parts = list[str]()
     for piece in re.findall(rf"(?<![\w./-]){re.escape(home)}(?![\w.-])|.", text, re.DOTALL):
         escaped = bool(parts) and parts[-1] == "\\" and quote != "'"
         if escaped:

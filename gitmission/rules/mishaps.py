@@ -10,7 +10,8 @@ from gitmission.rules.draft import Draft
 
 def notes(result: AgentResult, kept: str) -> Iterator[str]:
     """For whoever is at this machine. `kept` is where the attempt's secret files are."""
-    name, work = result.feature or result.task, result.work
+    name = result.feature or result.task
+    work = result.work
     if work and work.left_out:
         yield f"{name} left secret files, which stay in {kept}: {listing(work.left_out)}"
     if work and work.redacted:

@@ -100,7 +100,8 @@ def frozen(
     checks = settings.checks if plan.checks is None else plan.checks
     validators = settings.validators if plan.validators is None else plan.validators
     if by_agent:
-        checks, validators = settings.checks + checks, settings.validators + validators
+        checks = settings.checks + checks
+        validators = settings.validators + validators
     if any(assertion.run is None for assertion in plan.assertions):
         validators = [*validators, "user-testing"]  # nothing else could ever decide those
     return list(dict.fromkeys(checks)), sorted(set(validators))

@@ -105,7 +105,8 @@ class _Merger:
             first, second = sorted([one, other], key=lambda head: head.created.at)
             self.clash(f"what {one.id} is, since each created it", first, second)
             shared = {"created": first.created, "start": first.start, "base": first.base}
-            one, other = one.but(**shared), other.but(**shared)
+            one = one.but(**shared)
+            other = other.but(**shared)
         head: Head = self.fields(
             "the mission",
             base,

@@ -15,7 +15,9 @@ from gitmission.rules.status import describe
 
 
 def compose(mission: Mission, branch: Branch | None, accounts: list[Account]) -> Report:
-    head, status, tip = mission.head, describe(mission, branch), branch or mission.tip
+    head = mission.head
+    status = describe(mission, branch)
+    tip = branch or mission.tip
     told = {(account.feature, account.task): account for account in accounts}
     features = list(mission.features.values())
     graph = edges([feature for feature in features if feature.builds])
@@ -121,7 +123,8 @@ def _round(mission: Mission, validator: Feature, entry: FeatureEntry) -> Round:
 
 
 def _evidence(mission: Mission, tree: str) -> list[Evidence]:
-    judged, makers = judgements(mission, tree), defaultdict(list)
+    judged = judgements(mission, tree)
+    makers = defaultdict(list)
     for feature in mission.features.values():
         for name in feature.fulfills:
             makers[name].append(feature.id)

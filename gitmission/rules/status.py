@@ -14,7 +14,8 @@ from gitmission.rules.schedule import waits
 
 
 def describe(mission: Mission, branch: Branch | None) -> Status:
-    head, blockers = mission.head, gate.blockers(mission, branch)
+    head = mission.head
+    blockers = gate.blockers(mission, branch)
     state = "blocked" if head.state == "complete" and blockers else head.state
     tree = branch.tree if branch and state != "merged" else mission.tip.tree if mission.tip else ""
     waiting = {feature.id: other for feature, other in waits(mission)}

@@ -88,7 +88,8 @@ def _require_status(item: Item, *allowed: str) -> None:
 
 def retry(mission: Mission, branch: Branch | None, name: str, note: str, at: str) -> Event:
     """A fresh allowance of attempts. For a validator that ran out of rounds, one more round."""
-    draft, feature = reopened(mission, at), mission.features[name]
+    draft = reopened(mission, at)
+    feature = mission.features[name]
     notes = [*feature.notes, note] if note else feature.notes
     if feature.builds and feature.status == "done" and not (branch and name in branch.lost):
         raise Refused(

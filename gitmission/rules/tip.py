@@ -52,7 +52,8 @@ def to_measure(mission: Mission, branch: Branch, again: bool) -> list[Assertion]
         return []
     stages = milestones(mission)
     built = {stage.name for stage in stages if stage.built}
-    ready, judged = judgeable(mission), judgements(mission, branch.tree)
+    ready = judgeable(mission)
+    judged = judgements(mission, branch.tree)
     being_fixed = {item.assertion for item in mission.open_items()}
 
     def due(name: str) -> bool:
@@ -70,7 +71,9 @@ def measure(
     mission: Mission, asked: list[Assertion], tree: str, ran: list[Ran], settings: Settings, at: str
 ) -> Event:
     """Record the commands that decide these assertions."""
-    draft, by_command, judged = Draft(mission, at), {one.command: one for one in ran}, {}
+    draft = Draft(mission, at)
+    by_command = {one.command: one for one in ran}
+    judged = {}
     milestone_of = judgeable(mission)
     failed: dict[str, list[Item]] = {}
     for assertion in asked:

@@ -177,7 +177,8 @@ class _Sorter:
 
     def _split(self, split: Split) -> None:
         """The steps go first. The feature keeps its demands, its commands and its dependants."""
-        draft, feature = self.draft, self.draft.mission.features.get(split.feature)
+        draft = self.draft
+        feature = self.draft.mission.features.get(split.feature)
         if not (feature and _worn_out(feature) and feature.attempts[-1].task in self.shown):
             self.problems.append(f"{split.feature} is no failed feature that was put to it")
             return

@@ -89,7 +89,8 @@ def tested_on(mission: Mission, tree: str) -> bool:
     testers = [f.id for f in mission.features.values() if f.kind == "user-testing"]
     if not any((v := mission.verdicts.get(name)) and v.tree == tree for name in testers):
         return False
-    ready, judged = judgeable(mission), judgements(mission, tree)
+    ready = judgeable(mission)
+    judged = judgements(mission, tree)
     asked = [a.id for a in mission.head.assertions if not a.run and a.id in ready]
     return all(name in judged and judged[name].tree == tree for name in asked)
 
@@ -102,7 +103,8 @@ def add_validators(mission: Mission, branch: Branch, at: str) -> Event | None:
     built = [stage for stage in stages if stage.built and (stage.wanted or branch.own)]
     if not built:
         return None
-    draft, todo = Draft(mission, at), subjects(stages, branch)
+    draft = Draft(mission, at)
+    todo = subjects(stages, branch)
     added = [
         _add(draft, stage, kind)
         for stage in built

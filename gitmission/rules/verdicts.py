@@ -16,7 +16,9 @@ from gitmission.rules.validation import Assignment
 def judge(
     mission: Mission, result: AgentResult, given: Assignment, settings: Settings, at: str
 ) -> Event:
-    draft, validator, handoff = Draft(mission, at), mission.features[result.feature], result.handoff
+    draft = Draft(mission, at)
+    validator = mission.features[result.feature]
+    handoff = result.handoff
     if handoff is None:
         return _unusable(draft, validator, result, settings, result.problem)
     later = validator.kind == "scrutiny" and any(

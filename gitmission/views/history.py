@@ -29,7 +29,8 @@ def events(rows: list[Logged]) -> list[Line]:
 def blame(result: "Blame") -> list[Line]:
     rows = result["lines"]
     names = [_source(row) for row in rows]
-    size, digits = max(map(len, names), default=0), len(str(rows[-1]["line"] if rows else 0))
+    size = max(map(len, names), default=0)
+    digits = len(str(rows[-1]["line"] if rows else 0))
     lines: list[Line] = [
         [
             (name.ljust(size), "cyan" if row["mission"] else "dim"),

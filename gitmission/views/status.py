@@ -62,7 +62,10 @@ def _cells(row: FeatureRow) -> list[Span]:
     agent, seconds, cost, note = row["agent"], row["seconds"], row["cost_usd"], row["note"]
     tries = row["attempts"]
     if now := row.get("activity"):
-        word, agent, note, tries = now["phase"], now["agent"], now["action"], tries + 1
+        word = now["phase"]
+        agent = now["agent"]
+        note = now["action"]
+        tries = tries + 1
         seconds += time.time() - now["since"]
         if (spent := now.get("cost_usd")) is not None:
             cost = (cost or 0) + spent

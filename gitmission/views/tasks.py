@@ -100,7 +100,8 @@ def mention(task: Task) -> Line:
 def event(line: str) -> list[Line]:
     try:
         told = json.loads(line)
-        kind, text = told["type"], told.get("text", "")
+        kind = told["type"]
+        text = told.get("text", "")
         clock = (time.strftime("%H:%M:%S ", time.localtime(told["time"])), "dim")
     except (ValueError, LookupError, TypeError):
         return [line]

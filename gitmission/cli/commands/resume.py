@@ -15,7 +15,8 @@ def command(mission: str | None, background: bool | None, as_json: bool, **optio
 
     If that run is still letting attempts finish, it carries on instead.
     """
-    here, asked = project(), running.asked(**options)
+    here = project()
+    asked = running.asked(**options)
     name = find.mission_id(here, mission)
     if started := pause.wake(here, name, asked):
         mode.announce(started, f"status {name} --watch")

@@ -60,12 +60,14 @@ def run(
         if len(data := read_file("-", MAX_PLAN)[0]) > MAX_PLAN:
             raise BadInput("The prompt is over 10 MB.", "Put the bulk in a file, and name that.")
         prompt = data.decode("utf-8-sig", "replace")
-    here, options = project(), task_run.TaskOptions(agent, name, snapshot)
+    here = project()
+    options = task_run.TaskOptions(agent, name, snapshot)
     if mode.in_background(here, background, "task", agent, name):
         started = task_run.start(here, prompt, options)
         mode.announce(started, f"task logs {started['task_id']} --follow")
         return
-    here.note, interrupt = mode.forgiving(here.note), threading.Event()
+    here.note = mode.forgiving(here.note)
+    interrupt = threading.Event()
     with mode.interruptible(here, options.task, interrupt):
         result = task_run.run(here, prompt, options, interrupt)
     emit(result, as_json, view.one)

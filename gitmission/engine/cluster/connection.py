@@ -36,7 +36,8 @@ class Connection:
     def __init__(self, address: str) -> None:
         for name in _LOGGERS:  # they log a traceback for each loss
             logger = logging.getLogger(name)
-            logger.handlers, logger.propagate = [logging.NullHandler()], False
+            logger.handlers = [logging.NullHandler()]
+            logger.propagate = False
         warnings.simplefilter("ignore", VersionMismatchWarning)
         self.address = address
         try:

@@ -36,7 +36,8 @@ class Errand:
         self._outcome: AgentResult | CheckResult | Exception | None = None
 
     def run(self, repo: Repo, job: AgentJob | CheckJob) -> None:
-        here, line = ThisMachine(repo), Line(self._hear, lambda: self._stop or self._abandoned())
+        here = ThisMachine(repo)
+        line = Line(self._hear, lambda: self._stop or self._abandoned())
         outcome: AgentResult | CheckResult | Exception
         try:
             result = here.attempt(job, line) if isinstance(job, AgentJob) else here.check(job, line)

@@ -106,7 +106,8 @@ class Cluster:
         return (found or names) if agents else found[:1]
 
     def attempt(self, job: AgentJob, line: Line) -> AgentResult:
-        started, heard = now(), dict[str, Any]()
+        started = now()
+        heard = dict[str, Any]()
 
         def listen(event: dict[str, Any]) -> None:
             if event["type"] == "usage":  # spent, even if no result follows
@@ -178,7 +179,8 @@ class Cluster:
 
 def _places_on(remote: Remote, job: AgentJob) -> dict[str, Any]:
     """Here a worktree is known by its worker's address and its path. There, by its path alone."""
-    prefix, resume = f"{remote.address} ", job.resume
+    prefix = f"{remote.address} "
+    resume = job.resume
     return {
         "resume": resume.model_copy(update={"worktree": resume.worktree.removeprefix(prefix)})
         if resume and resume.worktree.startswith(prefix)

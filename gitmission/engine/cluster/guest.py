@@ -41,7 +41,8 @@ class Guest:
 
     def agents(self, names: list[str], settings: Settings) -> list[str]:
         """Those of them that can run here."""
-        settings, found = _with_own_env(settings), []
+        settings = _with_own_env(settings)
+        found = []
         for name in names:
             with contextlib.suppress(BadInput):  # a plugin that only other machines have
                 if registry.installed(name, settings):

@@ -32,7 +32,8 @@ class Link:
         self._key = new_id("run", 8)
         self._lease: Any = None
         self._given_up = False
-        who, scatter = f"The worker at {address}", connection.client.scatter
+        who = f"The worker at {address}"
+        scatter = connection.client.scatter
         connection.require_our_versions(who, partial(self._run, always))
         leases = self._wait(always, lambda: scatter({self._key: ""}, [address], direct=False))
         self._lease = leases[self._key]

@@ -88,7 +88,8 @@ class Remote:
         return self._ask(always, Guest.holdings)
 
     def _supply(self, commits: list[str], line: Line) -> None:
-        source, first = self._source, not self._sent
+        source = self._source
+        first = not self._sent
         missing = [commit for commit in dict.fromkeys(commits) if commit not in self._sent]
         if not missing:
             return
@@ -107,7 +108,8 @@ class Remote:
         self._sent += missing
 
     def _upload(self, path: Path, line: Line) -> str:
-        name, size = new_id("upload"), path.stat().st_size
+        name = new_id("upload")
+        size = path.stat().st_size
         with path.open("rb") as file:
             while chunk := file.read(CHUNK):
                 if line.stopped():

@@ -16,7 +16,8 @@ _STATE = {"complete": "completed", "merged": "completed", "blocked": "awaiting_i
 
 
 def files(mission: Mission, branch: Branch | None, accounts: list[Account]) -> dict[str, bytes]:
-    head, tip = mission.head, branch or mission.tip
+    head = mission.head
+    tip = branch or mission.tip
     judged = judgements(mission, tip.tree if tip else "")
     features = [f for f in mission.features.values() if not f.removed]
     plan = head.model_dump(include={"id", "title", "goal", "checks", "validators", "assertions"})

@@ -171,7 +171,8 @@ class _Reader:
 
     def ordered(self, features: list[FeatureSpec]) -> list[FeatureSpec]:
         """As listed, but with what is done first, and each feature below those that it needs."""
-        specs, after = {spec.id: spec for spec in features}, self.after
+        specs = {spec.id: spec for spec in features}
+        after = self.after
         rank = {name: (not self._is(name, _DONE), n, name) for n, name in enumerate(specs)}
         while True:
             try:
@@ -202,9 +203,11 @@ class _Reader:
         exact = {a.id: a for a in self.source.exact.assertions} if self.source.exact else {}
         live = [spec.id for spec in features if not self._is(spec.id, _CANCELLED)]
         found: dict[str, Assertion] = {}
-        seen, orphans = set(), []
+        seen = set()
+        orphans = []
         for entry in contract.read(text, {*makers, *map(str.lower, exact)}):
-            key, name = entry.id.lower(), _usable(entry.id)
+            key = entry.id.lower()
+            name = _usable(entry.id)
             if name.casefold() in seen:
                 self.said["Repeated assertions, of which the first was taken"].append(entry.id)
             elif not live or (key in makers and all(self._is(f, _CANCELLED) for f in makers[key])):

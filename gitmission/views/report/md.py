@@ -75,7 +75,8 @@ class _Page:
         ]
 
     def _verdict(self) -> list[str]:
-        report, sign = self.report, _SIGNS[summary.tone(self.report["verdict"])]
+        report = self.report
+        sign = _SIGNS[summary.tone(self.report["verdict"])]
         where = f"Mission {code(report['id'])} into {code(report['base'])}"
         where += f", at {text(report['tip'][:10])}" if report["tip"] else ""
         figures = (f"**{text(value)}** {label}" for value, label in summary.figures(report))

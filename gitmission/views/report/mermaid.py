@@ -15,7 +15,8 @@ def graph(report: Report) -> list[str]:
         nodes = {f["id"]: (label(f["id"]), summary.tone(f["status"])) for f in features}
         home = {name: name for name in nodes}
     else:
-        nodes, home = _milestones(report), {f["id"]: f["milestone"] for f in features}
+        nodes = _milestones(report)
+        home = {f["id"]: f["milestone"] for f in features}
     number = {name: n for n, name in enumerate(list(nodes)[:MOST_NODES])}
     pairs = {(home.get(need, ""), home[f["id"]]): None for f in features for need in f["needs"]}
     edges = [(a, b) for a, b in pairs if a != b and a in number and b in number]

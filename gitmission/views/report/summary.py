@@ -59,7 +59,8 @@ def progress(features: list[FeatureEntry]) -> str:
 
 def figures(report: Report) -> list[Figure]:
     """Only those that are known."""
-    usage, found = report["usage"], [Figure(progress(report["features"]), "features done")]
+    usage = report["usage"]
+    found = [Figure(progress(report["features"]), "features done")]
     for name, rows in ("assertions", report["assertions"]), ("checks", report["checks"]):
         if rows:
             passed = sum(row["status"] in ("passed", "flaky") for row in rows)

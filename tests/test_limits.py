@@ -6,7 +6,10 @@ import sys
 
 import psutil
 import pytest
-from harness import alive, feature, until
+import real
+from harness import alive, feature, script, until
+
+from gitmission.rules.staffing import share
 
 LIMIT = "You've hit your usage limit. Try again in"
 
@@ -168,6 +171,23 @@ def test_the_budget_pauses_the_run_and_an_agent_without_costs_is_named(repo):
     assert repo.features() == {"a": "done", "b": "done", "c": "pending"}
     assert "mute reports no cost" in repo.mission("run", "--budget-usd", "2").stderr
     assert [f["cost_usd"] for f in repo.status()["features"]] == [0.6, 0.6, None]
+
+
+SPENDS_ALL = """#!/bin/sh
+until [ "$1" = --max-budget-usd ]; do shift; done
+echo '{"type": "result", "subtype": "error_max_budget_usd", "total_cost_usd": '$2'}'
+"""
+
+
+def test_agents_at_once_spend_one_budget_between_them(repo):
+    real.put_on_path(repo, script(repo.folder / "claude", SPENDS_ALL))
+    repo.settings(default_agent="claude")
+    repo.create("a", "b", "c")
+
+    status = repo.json("run", "--budget-usd", "6", code=3)
+
+    assert [f["cost_usd"] for f in status["features"]] == [2, 2, 2]
+    assert [share(1.5, promised, 3, usual=1) for promised in ([], [0.5], [1])] == [1, 1, 0]
 
 
 def test_a_flood_of_output_and_broken_events_is_logged_in_little_memory(repo):

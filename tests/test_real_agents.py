@@ -5,7 +5,7 @@ import time
 
 import pytest
 import real
-from harness import feature
+from harness import feature, until
 
 AGENTS = ["claude", "codex", "opencode", "gemini"]
 REPORT = "echo '{outcome: success, summary: Done.}' >$GIT_MISSION_HANDOFF"
@@ -130,12 +130,18 @@ def test_the_budget_stops_claude_midway_and_a_higher_one_goes_on_in_its_session(
     repo.create("a")
 
     assert "--budget-usd N" in repo.mission("run", "--budget-usd", "0.001", code=3).stdout
+    model.script([rule("Build a.", f"touch {repo.folder}/in; sleep 600")])
+    runner = repo.start("run")
+    until((repo.folder / "in").exists)
+    runner.terminate()
+    assert runner.wait() == 3
     model.script([rule("Build a.", REPORT)])
     spent = repo.status()["usage"]["cost_usd"]
     repo.mission("run", "--budget-usd", spent * 2.1)
 
-    first, second = history(repo, "a")
+    first, cut_short, second = history(repo, "a")
     assert (first["result"], second["result"]) == ("stopped", "landed")
+    assert cut_short["usage"]["cost_usd"] == first["usage"]["cost_usd"] / 2
     assert first["session"] == second["session"]
     assert "half" in repo.files()
 

@@ -1,10 +1,11 @@
 """Claude Code."""
 
+import signal
 import time
 from collections.abc import Iterator
 from typing import Any
 
-from gitmission.agents.protocol import Agent, Event, Invocation, Launch, hopeless, since
+from gitmission.agents.protocol import SPENT, Agent, Event, Invocation, Launch, hopeless, since
 from gitmission.model.job import Fault
 from gitmission.model.record import Usage
 from gitmission.rules.provider_errors import fault_of
@@ -18,6 +19,7 @@ class Claude(Agent):
     install = "npm install -g @anthropic-ai/claude-code"
     login = "claude auth login"
     keys = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    farewell = signal.SIGINT
 
     _before = Usage()
     _resets: float | None = None
@@ -58,7 +60,7 @@ class Claude(Agent):
             yield Event("usage", usage=usage)
         text = result.get("result") or " ".join(result.get("errors", []))
         if result.get("subtype") == "error_max_budget_usd":
-            yield Event("fault", text, fault=Fault(kind="budget", message="the budget is spent"))
+            yield Event("fault", text, fault=Fault(kind="budget", message=SPENT))
         elif result.get("is_error"):
             fault = fault_of(text, time.time(), result.get("api_error_status"))
             if fault.kind == "limit" and self._resets:

@@ -14,6 +14,7 @@ from gitmission.rules import provider_errors
 
 PATIENCE = 90.0
 """Seconds for which an agent is left to wait out a provider's refusal by itself."""
+SPENT = "its share of the budget is spent"
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,8 @@ class Agent(ABC):
     """The command with which a person logs in."""
     keys: tuple[str, ...] = ()
     """Variables that it takes an API key from."""
+    farewell: int | None = None
+    """A signal on which it reports what it has spent, sent when it is stopped midway."""
 
     @abstractmethod
     def headless(self, launch: Launch) -> Invocation:

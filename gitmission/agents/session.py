@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gitmission.agents.command import AnyCommand
-from gitmission.agents.protocol import PATIENCE, Agent, Invocation, Launch, hopeless
+from gitmission.agents.protocol import PATIENCE, SPENT, Agent, Invocation, Launch, hopeless
 from gitmission.agents.transcript import Listener, Reader, Transcript
 from gitmission.errors import BadInput
 from gitmission.local.processes import Program, Reason, supervise
@@ -51,6 +51,7 @@ def run(
     watch = _Watch(heard, limits, launch.budget_usd, stopped, owed)
     try:
         program = joined(program, agent.headless(launch), launch.settings)
+        program = replace(program, farewell=agent.farewell)
         ending = supervise(program, watch, reader.stdout, reader.stderr)
     except BadInput as error:
         return Transcript(fault=Fault(kind="setup", message=error.message))
@@ -124,7 +125,7 @@ class _Watch:
     def _overspent(self) -> Fault | None:
         cost = self.heard.usage and self.heard.usage.cost_usd
         if cost and self.budget_usd is not None and cost >= self.budget_usd and not self.heard.done:
-            return Fault(kind="budget", message="the budget is spent")
+            return Fault(kind="budget", message=SPENT)
         return None
 
     def _timeout(self, limit: str) -> Fault:

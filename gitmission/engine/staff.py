@@ -24,6 +24,9 @@ class Staff:
         self._refusals: Counter[str] = Counter()
         self._limits: dict[str, str] = {}
         self._told: set[str] = set()
+        self._shares: dict[str, float] = {}
+        """What each task that is at work may spend."""
+        self._outgrown: set[str] = set()
 
     def candidates(self, role: Role, own: str | None = None) -> list[str]:
         """Raises if there is no agent that could take the role."""
@@ -74,6 +77,7 @@ class Staff:
 
     def heard_from(self, result: AgentResult) -> None:
         run, agent, fault = self.run, result.agent, result.fault
+        share, cost = self._shares.pop(result.task, None), result.usage and result.usage.cost_usd
         if fault and fault.kind == "login":
             login = registry.adapter(agent, run.settings).login
             cure = f" (log in with `{login}`)" if login else ""
@@ -81,13 +85,14 @@ class Staff:
         elif fault and fault.kind == "unreachable":
             run.pause(fault.message)
         elif fault and fault.kind == "budget":
-            self._pause_for_money(result.usage.cost_usd if result.usage else None)
+            self._outgrown.add(result.feature)
+            if not (share and cost and cost >= share * 0.99):  # or it would be stopped for ever
+                self._pause_for_money(cost)
         elif fault and fault.kind == "limit":
             self._rest(agent, fault)
         elif not fault or fault.kind == "timeout":
             self._refusals[agent] = 0
-            silent = not result.usage or result.usage.cost_usd is None
-            if run.options.budget_usd is not None and silent:
+            if run.options.budget_usd is not None and cost is None:
                 self._tell_once(
                     f"{agent} reports no cost, so the budget cannot count what it spends"
                 )
@@ -104,7 +109,7 @@ class Staff:
         again = "" if until == math.inf else f"; it is asked again at {_clock(until)}"
         self.run.note(self._limits[agent] + again)
 
-    def budget_left(self) -> float | None:
+    def _left(self) -> float | None:
         run = self.run
         if run.options.budget_usd is None:
             return None
@@ -112,15 +117,31 @@ class Staff:
         return run.options.budget_usd - (run.mission.usage().cost_usd or 0) - unrecorded
 
     def within_budget(self) -> bool:
-        """Pauses the run when it is not."""
-        if (left := self.budget_left()) is None or left > 1e-9:
-            return True
-        self._pause_for_money()
-        return False
+        """Whether one more agent may start. Pauses the run when nothing is left."""
+        if (left := self._left()) is not None and left <= 1e-9:
+            self._pause_for_money()
+            return False
+        return left is None or self._share(left, 1) > 0
+
+    def grant(self, task: str, feature: str = "") -> float | None:
+        """The task's share of the budget. One that has outgrown a share gets all that is free."""
+        if (left := self._left()) is None:
+            return None
+        run = self.run
+        pending = (f.id for f in run.mission.features.values() if f.status == "pending")
+        others = sum(name != feature and name not in run.activity for name in pending)
+        places = min(run.options.jobs - len(self._shares), others + 1)
+        self._shares[task] = self._share(left, 1 if feature in self._outgrown else places)
+        return self._shares[task]
+
+    def _share(self, left: float, places: int) -> float:
+        spent = {now["task"]: now.get("cost_usd") or 0 for now in self.run.activity.values()}
+        promised = [max(share - spent.get(task, 0), 0) for task, share in self._shares.items()]
+        return staffing.share(left, promised, places, staffing.usual_cost(self.run.mission))
 
     def _pause_for_money(self, just_spent: float | None = None) -> None:
         budget = self.run.options.budget_usd or 0
-        spent = budget - (self.budget_left() or 0) + (just_spent or 0)
+        spent = budget - (self._left() or 0) + (just_spent or 0)
         self.run.pause(
             f"the budget of ${budget:g} is spent (${round(spent, 4):g} so far); "
             f"go on with a higher one: git mission run {self.run.mission.id} --budget-usd N"

@@ -41,9 +41,9 @@ class Triager:
     def _start(self, ends: LooseEnds, agent: str) -> None:
         run, briefer = self.run, self.crew.briefer
         mission, tip = run.mission, run.branch.tip
-        budget = self.crew.staff.budget_left()
         name = triage.TASK_NAME + ends.milestone
         activity = run.start_task(ACTIVITY, "planner", agent, name=name)
+        budget = self.crew.staff.grant(activity["task"])
         self.crew.lent += 1
         run.doing = name
         what = f"{count(len(ends.items), 'item')}, {count(len(ends.failed), 'failed feature')}"

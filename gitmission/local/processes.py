@@ -29,6 +29,8 @@ class Program:
     cwd: Path
     env: dict[str, str]
     stdin: Path = Path(os.devnull)
+    farewell: int | None = None
+    """A signal on which it has last words, sent before it is stopped."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,11 @@ def supervise(
     with warden.minding(program.env[TASK]), process, _Pipes(process, stdout, stderr) as pipes:
         try:
             reason = _follow(process, pipes, watch, started)
+            if reason == "stopped" and program.farewell:
+                doomed = _belonging(program.env[TASK], set(), process.pid)
+                process.send_signal(program.farewell)
+                _follow(process, pipes, _graceful, time.monotonic())
+                end(doomed, process)
         finally:
             _sessions.discard(process.pid)
             # In so short a time no process id is used twice, so older ones need no look.
@@ -68,6 +75,10 @@ def supervise(
             end(_belonging(program.env[TASK], skipped, process.pid), process)
         pipes.drain()
     return Ending(reason, process.returncode)
+
+
+def _graceful(elapsed: float, _: float) -> Reason | None:
+    return "stopped" if elapsed > TERM_GRACE else None
 
 
 def _follow(

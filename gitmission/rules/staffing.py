@@ -43,3 +43,21 @@ def rest_until(fault: Fault, refusals: int, now: float) -> float:
     if fault.resets and fault.resets > now:
         return fault.resets
     return now + float((1 if fault.resets else FIRST_WAIT) * 2 ** (refusals - 1))
+
+
+def usual_cost(mission: Mission) -> float:
+    """Of an attempt in this mission, as far as any has told."""
+    spent = (attempt.usage for f in mission.features.values() for attempt in f.attempts)
+    costs = [usage.cost_usd for usage in spent if usage and usage.cost_usd]
+    return sum(costs) / len(costs) if costs else 0
+
+
+def share(left: float, promised: list[float], places: int, usual: float) -> float:
+    """What one more agent may spend, while `places` are still to be filled. 0 means: wait.
+
+    `promised` is what each agent at work may yet spend, so together they stay within `left`.
+    """
+    free = left - sum(promised)
+    if promised and free < max(usual, 1e-6):
+        return 0
+    return min(free, max(free / max(places, 1), usual))

@@ -199,6 +199,9 @@ def test_a_check_from_another_clone_runs_on_the_merged_result_only_once_trusted(
     complete.settings()
     sh(complete, "git commit -qam 'No checks of our own'")
 
-    assert "another clone" in complete.mission("merge", code=1).stderr
+    for command in "merge m", "gate m --recheck":
+        assert f"{command} --trust" in complete.mission(*command.split(), code=1).stderr
 
     assert "test ! -e broken" in complete.mission("merge", "--trust").stderr
+    sh(complete, "echo >.git/mission/approved/m")  # a clone in use is no CI job
+    assert "another clone" in complete.mission("gate", "main", "--recheck", code=1).stderr

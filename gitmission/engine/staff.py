@@ -77,7 +77,8 @@ class Staff:
 
     def heard_from(self, result: AgentResult) -> None:
         run, agent, fault = self.run, result.agent, result.fault
-        share, cost = self._shares.pop(result.task, None), result.usage and result.usage.cost_usd
+        share = self._shares.pop(result.task, None)
+        cost = result.usage.cost_usd if result.usage else None
         if fault and fault.kind == "login":
             login = registry.adapter(agent, run.settings).login
             cure = f" (log in with `{login}`)" if login else ""

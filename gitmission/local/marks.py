@@ -33,6 +33,10 @@ def approved(local: Path, mission: str) -> Marks:
     return Marks(local / "approved" / mission)
 
 
+def any_approved(local: Path) -> bool:
+    return (local / "approved").exists()
+
+
 def passed(local: Path, mission: str) -> Marks:
     return Marks(local / "passed" / mission)
 

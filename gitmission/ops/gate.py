@@ -1,9 +1,11 @@
 """`gate` and `complete`: ask whether a mission may be merged."""
 
 import os
+import shlex
 
 from gitmission.errors import Refused
 from gitmission.git import branch as branches
+from gitmission.local import marks
 from gitmission.model.mission import Event, Mission
 from gitmission.model.ruling import Ruling
 from gitmission.model.status import Status
@@ -24,8 +26,12 @@ def gate(
     again: bool = False,
     base: str | None = None,
     approve: trust.Approve | None = None,
+    unattended: bool = False,
 ) -> Ruling:
-    """`target` is a mission or a revision. With `again`, the commands are run and not believed."""
+    """`target` is a mission or a revision. With `again`, the commands are run and not believed.
+
+    `unattended` says that nobody can be asked, so that a CI job needs no `approve`.
+    """
     repo = project.repo
     record = revision.newest_record(project)
     given = base or next(filter(None, map(os.environ.get, TARGETS)), None)
@@ -63,8 +69,17 @@ def gate(
 
         # The record names the base, so on its own that could choose which checks count.
         default = [] if given else revision.default_base(repo).tips[:1]
-        recheck.add(project, ruling, missions, [*onto.tips[:1], *default], approve)
+        if unattended and _is_ci_job(project, target, known):
+            approve = bool  # yes to any commands
+        asked = shlex.join(filter(None, ["gate", target, base and f"--base={base}", "--recheck"]))
+        recheck.add(project, ruling, missions, [*onto.tips[:1], *default], approve, asked)
     return ruling
+
+
+def _is_ci_job(project: Project, target: str | None, known: list[str]) -> bool:
+    """It asks about a revision, whose code it means to run, in a clone where nobody works."""
+    a_revision = target is not None and target.lower() not in map(str.lower, known)
+    return (a_revision or not project.record.tip()) and not marks.any_approved(project.repo.local)
 
 
 def complete(project: Project, mission: str | None = None) -> Status:

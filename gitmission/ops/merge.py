@@ -102,7 +102,7 @@ def _bring(
         checkout.require_idle(repo, base)
         new, tree = _merged(project, mission, branch, old)
         if tree != branch.tree and mission.head.checks and tree not in checked:
-            trust.require_approved(project, mission, approve)
+            trust.require_approved(project, mission, approve, "merge")
             checked[tree] = checking.run_on(
                 project, project.settings, name, new, mission.head.checks
             )

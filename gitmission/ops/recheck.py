@@ -1,6 +1,5 @@
 """`gate --recheck`: run the commands again, and believe no recorded result."""
 
-from gitmission.errors import Refused
 from gitmission.git import commits
 from gitmission.local import marks
 from gitmission.local.settings import FILE
@@ -21,6 +20,7 @@ def add(
     missions: list[Mission],
     bases: list[str],
     approve: trust.Approve | None,
+    asked: str,
 ) -> None:
     """The settings are those committed on `bases`: the work under test cannot choose them."""
     committed = [settings for tip in bases if (settings := _committed(project, tip))]
@@ -30,11 +30,7 @@ def add(
         own = plan.commands(mission.head.checks, done, mission.head.assertions)
         approved = marks.approved(project.repo.local, mission.id)
         foreign = [c for c in own if c not in origins and c not in approved]
-        if foreign and not (approve and approve(foreign)):
-            raise Refused(
-                f"{mission.id} has commands that came from another clone, so nothing was run.",
-                f"Read and approve them on a terminal: git mission gate {mission.id} --recheck",
-            )
+        trust.require_yes(mission.id, foreign, approve, asked)
         origins |= {c: f"the mission {mission.id}" for c in own if c not in origins}
     name = missions[-1].id
     settings = _to_run_with(project, ruling, committed)

@@ -23,7 +23,7 @@ jobs:
           git fetch -q . "refs/remotes/origin/$record*:refs/heads/$record*"
           git fetch -q . 'refs/remotes/origin/mission/*:refs/heads/mission/*'
       - name: Gate
-        run: git mission gate HEAD --recheck
+        run: git mission gate HEAD --recheck --trust
       - name: Report
         if: ${{ !cancelled() }}
         run: |

@@ -16,7 +16,7 @@ mission-gate:
       git fetch -q origin '+refs/heads/*:refs/remotes/origin/*'
       git fetch -q . "refs/remotes/origin/$record*:refs/heads/$record*"
       git fetch -q . 'refs/remotes/origin/mission/*:refs/heads/mission/*'
-    - git mission gate HEAD --recheck
+    - git mission gate HEAD --recheck --trust
   after_script:
     - |
       for id in $(git mission gate HEAD --json | python3 -c 'import json, sys; print(*json.load(sys.stdin)["missions"])'); do

@@ -22,9 +22,9 @@ def command(
 ) -> None:
     """Say whether a mission or a revision may be merged. Exits with 1 if not.
 
-    --recheck runs the revision's code and the mission's commands. On a terminal it first asks
-    about commands that came from another clone.
+    --recheck runs the revision's code and the mission's commands. Those that came from another
+    clone need your approval, except in a CI job's fresh clone.
     """
-    result = gate(project(), target, recheck, base, approver(trust or not interactive()))
+    result = gate(project(), target, recheck, base, approver(trust), not interactive())
     emit(result, as_json, ruling)
     sys.exit(0 if result["open"] else 1)

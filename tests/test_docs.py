@@ -87,3 +87,13 @@ def test_the_python_page_lists_real_functions():
             module = __import__(f"gitmission.ops.{name}", fromlist=[name])
             for function in re.findall(r"`(\w+)`", functions) or [name]:
                 assert callable(getattr(module, function))
+
+
+def test_the_architecture_page_names_real_files():
+    table = (ROOT / "docs/architecture.md").read_text().partition("| Concern")[2].split("\n\n")[0]
+    head, _, *rows = (line.split("|")[-5:-1] for line in table.split("\n"))
+    assert rows
+    for row in rows:
+        for folder, cell in zip(head, row, strict=True):
+            there = {path.stem for path in (ROOT / "gitmission" / folder.strip(" `")).iterdir()}
+            assert set(re.findall(r"`(\w+)`", cell)) <= there

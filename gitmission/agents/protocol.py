@@ -29,7 +29,7 @@ class Launch:
     @property
     def spent(self) -> Usage:
         """What the resumed session had spent before this run."""
-        return (self.resume and self.resume.usage) or Usage()
+        return self.resume.usage if self.resume and self.resume.usage else Usage()
 
     def choices(self, resume_flag: str | None = None) -> list[str]:
         """The model, the session and the user's own arguments, in the form that most CLIs take."""

@@ -113,7 +113,9 @@ class _Pipes(selectors.PollSelector):
             if not chunk:
                 self.unregister(key.fileobj)
             whole = held.rfind(b"\n", len(held) - len(chunk)) + 1
-            if cut := len(held) if not chunk or (len(held) > MAX_LINE and not whole) else whole:
+            endless_line = not whole and len(held) > MAX_LINE
+            cut = len(held) if endless_line or not chunk else whole
+            if cut:
                 reader(bytes(held[:cut]))
                 del held[:cut]
         return bool(ready)

@@ -35,7 +35,8 @@ def test_broken_work_fails_a_check_that_passes_in_the_checkout(repo, packages, i
     line = repo.path / "src" if install == "path" else "import __editable___shop_finder"
     (packages / "shop.pth").write_text(f"{line}\n")
     repo.agent('echo "PRICE = $((N * 20 - 20))" >src/shop/__init__.py; ok')
-    repo.create("a", checks=[CHECK])
+    repo.create("a", checks=[CHECK, "python -m pip install -e . 2>&1 | grep 'would point'"])
+    repo.env["TMPDIR"] = str(repo.machine.home)  # a throwaway environment is not spared
 
     repo.mission("run")
 

@@ -66,6 +66,21 @@ def redirect():
                 paths[:] = [moved(path) for path in paths]
 
 
+def spare_the_users_environment():
+    """After `pip install -e .` it would import this worktree's code, long after the mission."""
+    words = getattr(sys, "orig_argv", [])
+    if "install" not in words or not any(os.path.basename(w).startswith("pip") for w in words[:3]):
+        return
+    import tempfile
+
+    prefix, scratch = os.path.realpath(sys.prefix), os.path.realpath(tempfile.gettempdir())
+    editable = any(word.startswith(("-e", "--editable")) for word in words)
+    if editable and not below(prefix, WORKTREE) and not below(prefix, scratch):
+        cure = "python3 -m venv .venv && .venv/bin/pip install -e ."
+        os.write(2, f"This would point {prefix} at a passing worktree. Use: {cure}\n".encode())
+        os._exit(1)
+
+
 def run_the_one_we_hide():
     here = os.path.dirname(os.path.abspath(__file__))
     spec = PathFinder.find_spec("sitecustomize", [p for p in sys.path if p != here])
@@ -77,4 +92,5 @@ def run_the_one_we_hide():
 
 run_the_one_we_hide()
 if WORKTREE:
+    spare_the_users_environment()
     redirect()

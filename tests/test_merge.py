@@ -168,6 +168,9 @@ def test_work_that_got_past_the_hooks_is_recorded_and_still_not_pushed(unfinishe
     unfinished.git("worktree", "remove", "../record")
 
     assert "got past the gate" in unfinished.mission("status").stdout
+    sh(unfinished, "git reset -q --hard ORIG_HEAD")
+    assert unfinished.status()["state"] == "blocked" and not recorded(unfinished)
+    sh(unfinished, f"{UNHOOKED}; git merge -q mission/m; git mission list")
 
     assert LOOSE_END in recorded(unfinished)
     assert LOOSE_END in sh(unfinished, "git push ../remote main", code=1).stderr

@@ -41,6 +41,11 @@ def passed(local: Path, mission: str) -> Marks:
     return Marks(local / "passed" / mission)
 
 
+def slipped(local: Path) -> Marks:
+    """The missions that this clone saw reach their base past a shut gate."""
+    return Marks(local / "slipped")
+
+
 def plan_files(local: Path, mission: str) -> Marks:
     """Each file that the mission was edited from, with the plan that it then gave."""
     return Marks(local / "plan-files" / mission)

@@ -62,9 +62,10 @@ def _tips(project: Project, patterns: list[str]) -> dict[str, str]:
 
 def _refs_in_play(project: Project) -> list[str]:
     from gitmission.git.branch import base_refs
-    from gitmission.ops.find import unmerged
+    from gitmission.local import marks
 
-    patterns = [project.repo.record_ref]
-    for summary in unmerged(project.record.summaries()):
-        patterns += [f"refs/heads/{mission_branch(summary['id'])}", *base_refs(summary["base"])]
+    patterns, slipped = [project.repo.record_ref], marks.slipped(project.repo.local)
+    for summary in project.record.summaries():
+        if summary["state"] != "merged" or summary["id"] in slipped:
+            patterns += [f"refs/heads/{mission_branch(summary['id'])}", *base_refs(summary["base"])]
     return list(dict.fromkeys(patterns))

@@ -6,7 +6,7 @@ from gitmission.errors import MissionError
 from gitmission.git import arrival
 from gitmission.git import branch as branches
 from gitmission.git.record import Summary
-from gitmission.local import cache, runs
+from gitmission.local import cache, marks, runs
 from gitmission.model.mission import Mission
 from gitmission.model.names import mission_branch
 from gitmission.model.record import Merge
@@ -17,10 +17,13 @@ from gitmission.rules.gate import blockers
 
 def catch_up(project: Project) -> None:
     """Record the missions that were merged with plain git. What cannot be done now, waits."""
+    slipped = marks.slipped(project.repo.local)
     for summary in project.record.summaries():
-        if summary["done"] and summary["state"] not in ("merged", "cancelled", "damaged"):
-            with contextlib.suppress(MissionError, OSError):
+        with contextlib.suppress(MissionError, OSError):
+            if summary["done"] and summary["state"] not in ("merged", "cancelled", "damaged"):
                 _look_at(project, summary)
+            elif summary["state"] == "merged" and summary["id"] in slipped:
+                _look_again(project, project.record.load(summary["id"]))
 
 
 def _look_at(project: Project, summary: Summary) -> None:
@@ -30,9 +33,21 @@ def _look_at(project: Project, summary: Summary) -> None:
     if cache.read(repo.local, f"unmerged-{name}") == seen or runs.lock(repo.local, name).held():
         return
     if merge := _plain_merge(project, project.record.load(name)):
+        marks.slipped(repo.local).add([name] * merge.unapproved)
         project.unguarded_writer.update(name, lambda m: merging.merged(m, merge, "with plain git"))
     else:
         cache.write(repo.local, f"unmerged-{name}", seen)
+
+
+def _look_again(project: Project, mission: Mission) -> None:
+    """Only the clone that saw the slip can tell that it was undone. Others never had it."""
+    repo, head = project.repo, mission.head
+    if not (head.merge and head.merge.unapproved):
+        return
+    tip, bases = branches.last_known_tip(repo, mission), branches.base_tips(repo, head)
+    kept = any(repo.is_ancestor(head.merge.commit, base) for base in bases)
+    if tip and bases and not kept and not any(arrival.find(repo, head, tip, b) for b in bases):
+        project.unguarded_writer.update(head.id, merging.undone)
 
 
 def _plain_merge(project: Project, mission: Mission) -> Merge | None:

@@ -21,14 +21,21 @@ def merged(mission: Mission, merge: Merge, how: str = "") -> Event | None:
     )
 
 
+def undone(mission: Mission) -> Event | None:
+    """A merge that nobody approved is not final: once off the base again, the mission goes on."""
+    if not (mission.head.merge and mission.head.merge.unapproved):
+        return None
+    head = mission.head.but(state="blocked", merge=None)
+    return Event(f"no longer on {head.base}, so it goes on", [head])
+
+
 def warnings(mission: Mission) -> list[str]:
     if not (merge := mission.head.merge) or not merge.forced_past:
         return []
     past = f"{count(len(merge.forced_past), 'blocker')} stood ({one_line(merge.forced_past[0])})"
     if merge.unapproved:
-        return [
-            f"This mission got past the gate while {past}. Accept that with: {_accept(mission)}"
-        ]
+        choice = f"Reset {mission.head.base} to go on with it, or accept that with:"
+        return [f"This mission got past the gate while {past}. {choice} {_accept(mission)}"]
     return [f"{merge.by.author} forced the merge while {past}: {one_line(merge.by.reason)}"]
 
 

@@ -117,6 +117,8 @@ class _Merger:
             merge=lambda _, *both: min(filter(None, both), key=lambda m: (m.unapproved, m.by.at)),
             assertions=self.assertions,
         )
+        if head.merge:  # one may have seen it undone while the other accepted it
+            head = head.but(state="merged")
         source = one if one.state == head.state else other
         alone = one.state != other.state
         return head.but(reason=source.reason, stop_now=source.stop_now) if alone else head

@@ -9,6 +9,7 @@ import pytest
 import real
 from harness import alive, feature, script, until
 
+from gitmission.local.tasks import Tasks
 from gitmission.rules.staffing import share
 
 LIMIT = "You've hit your usage limit. Try again in"
@@ -222,6 +223,10 @@ def test_a_tasks_long_answer_is_kept_and_its_log_is_read_by_the_line(repo):
 
     shown = repo.mission("task", "logs", task, "--tail", "3").stdout.splitlines()
     assert [line.split(" ", 1)[1] for line in shown] == ["899", "900", '{"found": 3}']
+    assert repo.json("clean")["logs"] == 0
+    Tasks(repo.path / ".git/mission").update(task, ended="2020-01-01T00:00:00.000Z")
+    assert repo.json("clean")["logs"] == 1
+    assert not (repo.path / ".git/mission/tasks" / task / "log.jsonl").exists()
     answer = (repo.path / ".git/mission/tasks" / task / "answer.txt").read_text()
     assert answer.split("\n") == [*map(str, range(1, 901)), '{"found": 3}']
 

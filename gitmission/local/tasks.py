@@ -90,6 +90,18 @@ class Tasks:
                 task["status"], task["summary"] = "error", INTERRUPTED
         return found
 
+    def drop_logs(self, ended_before: str) -> int:
+        """Of the tasks that had ended by then, and says how many. Their answers stay."""
+        old = [
+            name
+            for name, task in self.stored().items()
+            if task.get("ended", ended_before) < ended_before and self.log(name).exists()
+        ]
+        for name in old:
+            for path in self.log(name), self.root / name / "prompt.md":
+                path.unlink(missing_ok=True)
+        return len(old)
+
     def abandoned(self, task: Task) -> bool:
         return task["status"] == "running" and not self.alive(task["owner"]).held()
 

@@ -1,26 +1,33 @@
-"""`clean`: free the disk and the branch list, and lose nothing."""
+"""`clean`: free the disk and the branch list, and lose no work."""
 
+from datetime import UTC, datetime, timedelta
 from typing import TypedDict
 
 from gitmission.errors import MissionError
 from gitmission.git import pool, shelf
+from gitmission.local.tasks import Tasks
 from gitmission.model.names import mission_branch, work_branch
 from gitmission.ops import find
 from gitmission.ops.project import Project
+
+LOGS_KEPT = timedelta(days=30)
 
 
 class Cleaned(TypedDict):
     worktrees: list[str]
     branches: list[str]
     kept_under: str
+    logs: int
+    """How many tasks' logs had expired."""
     left: list[str]
     """Why something could not be removed."""
 
 
 def clean(project: Project) -> Cleaned:
-    """Remove idle worktrees, and put away the branches of merged and cancelled missions."""
+    """Remove idle worktrees and old logs, and put away the branches of finished missions."""
     record = project.writer
-    done = Cleaned(worktrees=[], branches=[], kept_under=shelf.KEPT, left=[])
+    logs = Tasks(project.repo.local).drop_logs((datetime.now(UTC) - LOGS_KEPT).isoformat())
+    done = Cleaned(worktrees=[], branches=[], kept_under=shelf.KEPT, logs=logs, left=[])
     for slot in pool.idle_slots(project.repo):
         try:
             if slot.remove():

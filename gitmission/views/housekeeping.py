@@ -2,7 +2,7 @@
 
 from gitmission.local.settings import FILE
 from gitmission.model.text import count, first
-from gitmission.ops.clean import Cleaned
+from gitmission.ops.clean import LOGS_KEPT, Cleaned
 from gitmission.ops.init import Initialised, Posted
 from gitmission.views.terminal import Line
 
@@ -32,6 +32,8 @@ def posted(done: list[Posted]) -> list[Line]:
 
 def cleaned(done: Cleaned) -> list[Line]:
     lines: list[Line] = [f"Removed {count(len(done['worktrees']), 'worktree')}."]
+    if done["logs"]:
+        lines.append(f"Removed {count(done['logs'], 'log')} over {LOGS_KEPT.days} days old.")
     if done["branches"]:
         lines += first([f"Put away {branch}" for branch in done["branches"]])
         lines.append(f"Their commits are kept. See them: git for-each-ref {done['kept_under']}")

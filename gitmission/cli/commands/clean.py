@@ -13,7 +13,7 @@ def command(as_json: bool) -> None:
     """Remove idle worktrees, and put away the branches of finished missions.
 
     Whatever an agent left is committed first, and the branches' commits stay reachable under
-    refs/mission-kept. Exits with 1 if something had to be left.
+    refs/mission-kept. Logs over 30 days old are removed. Exits with 1 if something had to be left.
     """
     done = clean(project())
     emit(done, as_json, cleaned)

@@ -73,8 +73,7 @@ class TipKeeper:
         run, base = self.run, self.run.base_tip
         if base in (None, run.mission.head.start) or self._compared == (base, run.branch.tip):
             return
-        builders = (f for f in run.mission.features.values() if f.builds)
-        if base and all(f.status in ("done", "cancelled") for f in builders):
+        if base and all(f.status in ("done", "cancelled") for f in run.mission.builders()):
             self._compared = base, run.branch.tip
             if paths := commits.merge(run.repo, run.branch.tip, base).conflicts:
                 run.write(lambda m: base_moves.conflict(m, base, paths, now()))

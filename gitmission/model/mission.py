@@ -12,6 +12,7 @@ from gitmission.model.record import (
     Head,
     Item,
     Measured,
+    Ran,
     Tip,
     Triage,
     Usage,
@@ -70,6 +71,14 @@ class Mission(BaseModel):
 
     def open_items(self) -> list[Item]:
         return [item for item in self.items.values() if item.status == "open"]
+
+    def builders(self) -> list[Feature]:
+        """The planned features and the fixes: all but the validators."""
+        return [feature for feature in self.features.values() if feature.builds]
+
+    def checks_on(self, tree: str) -> list[Ran]:
+        """The recorded results of the checks, if they were run on this very tree."""
+        return self.tip.ran if self.tip and self.tip.tree == tree else []
 
     def assertions_of(self, feature: Feature) -> list[Assertion]:
         if not feature.fulfills:

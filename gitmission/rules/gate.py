@@ -137,8 +137,7 @@ def _unsettled(mission: Mission, what: str, last: Feature | None) -> Blocker:
 
 
 def _checks(mission: Mission, branch: Branch) -> Iterator[Blocker]:
-    tip = mission.tip
-    results = {ran.command: ran for ran in tip.ran} if tip and tip.tree == branch.tree else {}
+    results = {ran.command: ran for ran in mission.checks_on(branch.tree)}
     for command in mission.head.checks:
         shown = f"`{one_line(command)}`"
         if command not in results:

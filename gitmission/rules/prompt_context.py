@@ -32,4 +32,4 @@ def earlier_findings(mission: Mission, validator: Feature) -> list[Item]:
 
 
 def still_planned(mission: Mission) -> list[Feature]:
-    return [f for f in mission.features.values() if f.builds and f.status == "pending"][:MOST]
+    return [f for f in mission.builders() if f.status == "pending"][:MOST]

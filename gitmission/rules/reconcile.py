@@ -194,7 +194,7 @@ class _Merger:
             for name in wanted:
                 self.clash(f"whether to remove {name}, which is needed", "it", "its removal")
             mission = mission.after(removed.pop(name) for name in wanted)
-        while circle := ring([f for f in mission.features.values() if f.builds]):
+        while circle := ring(mission.builders()):
             order = list(mission.features).index
             need, name = next((a, b) for a, b in pairwise(circle[::-1]) if order(a) >= order(b))
             feature = mission.features[name]

@@ -20,11 +20,10 @@ def compose(mission: Mission, branch: Branch | None, accounts: list[Account]) ->
     tip = branch or mission.tip
     told = {(account.feature, account.task): account for account in accounts}
     features = list(mission.features.values())
-    graph = edges([feature for feature in features if feature.builds])
+    graph = edges(mission.builders())
     entries = {f.id: _entry(mission, f, graph.get(f.id, []), told) for f in features}
     tree = tip.tree if tip else ""
-    on_tip = mission.tip.ran if mission.tip and mission.tip.tree == tree else []
-    checked = {ran.command: _command(ran) for ran in on_tip}
+    checked = {ran.command: _command(ran) for ran in mission.checks_on(tree)}
     verdict = "not ready" if status["blockers"] else "ready"
     if head.ended:
         verdict = "forced" if head.merge and head.merge.forced_past else head.state

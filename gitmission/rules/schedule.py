@@ -65,7 +65,7 @@ def awaited(mission: Mission, name: str, chains: dict[str, int]) -> bool:
 
 def dependants(mission: Mission, name: str) -> list[str]:
     """Every feature that builds on `name`, directly or not, in plan order."""
-    graph = edges([f for f in mission.features.values() if f.builds])
+    graph = edges(mission.builders())
     reached = {name}
     for feature in TopologicalSorter(graph).static_order():
         if not reached.isdisjoint(graph.get(feature, [])):

@@ -17,7 +17,8 @@ def describe(mission: Mission, branch: Branch | None) -> Status:
     head = mission.head
     blockers = gate.blockers(mission, branch)
     state = "blocked" if head.state == "complete" and blockers else head.state
-    tree = branch.tree if branch and state != "merged" else mission.tip.tree if mission.tip else ""
+    tip = branch if branch and state != "merged" else mission.tip
+    tree = tip.tree if tip else ""
     waiting = {feature.id: other for feature, other in waits(mission)}
     return Status(
         id=head.id,
@@ -45,8 +46,10 @@ def feature_row(feature: Feature, waits_for: str | None = None) -> FeatureRow:
         note = f"taken by {feature.taken_by}"
     elif feature.reversal:
         note = feature.reversal
+    elif waits_for:
+        note = f"waits for {waits_for}"
     else:
-        note = f"waits for {waits_for}" if waits_for else attempts[-1].reason if attempts else ""
+        note = attempts[-1].reason if attempts else ""
     spans = (datetime.fromisoformat(a.ended) - datetime.fromisoformat(a.started) for a in attempts)
     return FeatureRow(
         id=feature.id,

@@ -13,9 +13,8 @@ from gitmission.rules.verdicts import raise_failed
 
 def unchecked(mission: Mission, branch: Branch, again: bool) -> bool:
     """Whether the checks are due on the tip. With `again`, a failure is not taken as known."""
-    tip = mission.tip
-    ran = tip.ran if tip and tip.tree == branch.tree else []
-    return not {one.command for one in ran if one.passed or not again} >= set(mission.head.checks)
+    known = {ran.command for ran in mission.checks_on(branch.tree) if ran.passed or not again}
+    return not known.issuperset(mission.head.checks)
 
 
 def check_tip(mission: Mission, branch: Branch, ran: list[Ran], at: str) -> Event:

@@ -81,3 +81,10 @@ def read_file(name: str, limit: int) -> tuple[bytes, str]:
     if name == "-":
         return sys.stdin.buffer.read(limit + 1), "<stdin>"
     return read_input(Path(name), "Check the path, then run the command again.", limit), name
+
+
+def mission_and_last(words: tuple[str, ...], usage: str) -> tuple[str | None, str]:
+    """For `[MISSION] WORD`, which click cannot parse: its optional arguments come last."""
+    if len(words) > 2:
+        raise click.UsageError(usage)
+    return words[0] if len(words) == 2 else None, words[-1]

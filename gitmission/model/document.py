@@ -32,8 +32,7 @@ def parse(
     check: Callable[[M], Iterable[Problem]] = lambda _: (),
 ) -> M:
     """The document in `data`. `check` finds the problems that no single field shows."""
-    if len(data) > limit:
-        raise BadInput(f"{source}: larger than the limit of {limit // MEGABYTE} MB", hint)
+    require_size(data, source, hint, limit)
     try:
         tree = yamlio.load(data, yamlio.MAX_ENTRIES if limit <= MAX_PLAN else yamlio.MAX_NODES)
     except yamlio.YamlProblem as problem:
@@ -53,11 +52,14 @@ def parse(
     raise BadInput("\n".join(lines), hint)
 
 
+def require_size(data: bytes, source: str, hint: str, limit: int = MAX_PLAN) -> None:
+    if len(data) > limit:
+        raise BadInput(f"{source}: larger than the limit of {limit // MEGABYTE} MB", hint)
+
+
 def read_text(data: bytes, source: str) -> str:
     """A file of prose, however an editor saved it."""
-    if len(data) > MAX_PLAN:
-        limit = f"larger than the limit of {MAX_PLAN // MEGABYTE} MB"
-        raise BadInput(f"{source}: {limit}", "Shorten it, then run the command again.")
+    require_size(data, source, "Shorten it, then run the command again.")
     try:
         return data.decode(json.detect_encoding(data)).replace("\r\n", "\n")
     except UnicodeDecodeError:

@@ -7,7 +7,7 @@ from gitmission.errors import BadInput, Refused
 from gitmission.git import branch as branches
 from gitmission.local import factory_folders
 from gitmission.local.settings import read_input
-from gitmission.model.document import MAX_PLAN, MEGABYTE, parse
+from gitmission.model.document import parse, require_size
 from gitmission.model.names import id_problem
 from gitmission.model.status import Status
 from gitmission.model.text import count, listing
@@ -110,8 +110,8 @@ def _texts(folder: Path, notes: list[str]) -> dict[str, str]:
         try:
             if path.resolve() != folder.resolve() / name or not name.isprintable():
                 raise BadInput(f"{path} is a link.", HINT)
-            if len(data := read_input(path, HINT)) > MAX_PLAN:
-                raise BadInput(f"{path}: larger than the limit of {MAX_PLAN // MEGABYTE} MB", HINT)
+            data = read_input(path, HINT)
+            require_size(data, str(path), HINT)
             texts[name] = decoded(data, str(path))
         except BadInput:
             if name == CONTRACT:

@@ -6,6 +6,7 @@ import click
 from gitmission.cli.common import (
     emit,
     json_option,
+    mission_and_last,
     mission_argument,
     project,
     read_file,
@@ -14,16 +15,12 @@ from gitmission.model.document import MAX_PLAN
 from gitmission.ops import artifacts
 from gitmission.views import terminal
 
+_USAGE = "Give one artifact at a time, with or without a mission before it."
+
 
 @click.group("artifact")
 def command() -> None:
     """Keep specs, notes and conventions with a mission. Its agents are pointed to them."""
-
-
-def _mission_and_last(words: tuple[str, ...]) -> tuple[str | None, str]:
-    if len(words) > 2:
-        raise click.UsageError("Give one artifact at a time, with or without a mission before it.")
-    return words[0] if len(words) == 2 else None, words[-1]
 
 
 def _rows(found: list[artifacts.Artifact]) -> list[terminal.Line]:
@@ -37,7 +34,7 @@ def _rows(found: list[artifacts.Artifact]) -> list[terminal.Line]:
 @json_option
 def put(words: tuple[str, ...], name: str | None, as_json: bool) -> None:
     """Add FILE, or replace the artifact of that name. `-` reads it from stdin."""
-    mission, file = _mission_and_last(words)
+    mission, file = mission_and_last(words, _USAGE)
     if file == "-" and name is None:
         raise click.UsageError("An artifact from stdin needs a name: give one with --name.")
     name = Path(file).name if name is None else name
@@ -49,7 +46,7 @@ def put(words: tuple[str, ...], name: str | None, as_json: bool) -> None:
 @click.argument("words", nargs=-1, required=True, metavar="[MISSION] NAME")
 def get(words: tuple[str, ...]) -> None:
     """Print an artifact. Into a file or a pipe, byte for byte."""
-    data = artifacts.get(project(), *_mission_and_last(words))
+    data = artifacts.get(project(), *mission_and_last(words, _USAGE))
     if sys.stdout.isatty():
         terminal.write([data.decode(errors="replace").removesuffix("\n")])
     else:

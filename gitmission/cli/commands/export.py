@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from gitmission.cli.common import emit, json_option, project
+from gitmission.cli.common import emit, json_option, mission_and_last, project
 from gitmission.ops.migrate import export
 from gitmission.views import migrate as view
 
@@ -12,7 +12,5 @@ from gitmission.views import migrate as view
 @json_option
 def command(names: tuple[str, ...], as_json: bool) -> None:
     """Write a mission in the Factory format, into the new or empty folder DIR."""
-    if len(names) > 2:
-        raise click.UsageError("Give a folder, or a mission and a folder.")
-    mission = names[0] if len(names) == 2 else None
-    emit(export(project(), mission, Path(names[-1])), as_json, view.exported)
+    mission, folder = mission_and_last(names, "Give a folder, or a mission and a folder.")
+    emit(export(project(), mission, Path(folder)), as_json, view.exported)

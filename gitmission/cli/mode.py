@@ -63,4 +63,5 @@ def interruptible(project: Project, task: str, interrupt: threading.Event) -> It
         yield
     finally:
         if signal.SIGHUP in heard:
-            atexit.register(unseen.add, project.repo.local, task)  # past this command's mentions
+            # Nobody saw it end. Marked at exit, it is mentioned by the next command, not this one.
+            atexit.register(unseen.add, project.repo.local, task)

@@ -33,6 +33,6 @@ def vanished(repo: Repo) -> list[Path]:
     return [path for path in ours if not path.exists()]
 
 
-def strays(repo: Repo) -> list[Path]:
+def set_aside(repo: Repo) -> list[Path]:
     """Folders that were set aside because git had forgotten them."""
     return sorted(repo.pool.glob("stray-*"))

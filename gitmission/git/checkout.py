@@ -42,8 +42,9 @@ def _under_way(git_dir: Path) -> str | None:
 
 
 def restore_command(repo: Repo, branch: str, refused: str, repeats: bool) -> str | None:
-    """Git rewrites the index and the files before it asks whether the branch may move.
+    """The command that puts the checkout back after a hook has refused a move, if one is needed.
 
+    Git rewrites the index and the files before it asks whether the branch may move.
     `repeats` says that the refused commit's change is all to be found on some branch.
     """
     if repo.top == repo.git_dir or not repo.commit_of("HEAD"):

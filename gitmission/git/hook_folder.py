@@ -46,6 +46,7 @@ class HookFolder:
         return bool(reached) and all(os.access(p, os.X_OK) for p in (slot, self.path / name))
 
     def taken(self, name: str) -> bool:
+        """Whether someone else's hook is in our place."""
         slot = self._slot(name)
         return os.path.lexists(slot) and not _OURS.match(_read(slot))
 
@@ -55,6 +56,7 @@ class HookFolder:
         return not self.private and self.top not in self.path.parents
 
     def may_hold(self, name: str) -> bool:
+        """Whether ours can go in without changing a tracked file or another repository's hook."""
         if self.shared or (self.taken(name) and self.runs(name)):
             return False
         if not self.taken(name):
@@ -65,6 +67,7 @@ class HookFolder:
         return self.private or not tracked(self.top, slot)
 
     def kept_word(self, name: str) -> str:
+        """Shell text for the path at which a hook that was in the way is kept."""
         return '"${0%/*}"/' + shlex.quote(f"../{self.twin.name}/{name}")
 
     def put(self, name: str, script: str) -> None:
@@ -134,7 +137,7 @@ class HookFolder:
                     entry.unlink()
                 elif not os.path.lexists(old := self.path / f"{entry.stem}.old"):
                     entry.replace(old)
-            if not any(self.twin.iterdir()):  # or it holds a hook that was since replaced
+            if not any(self.twin.iterdir()):  # a hook that was since replaced stays there
                 self.twin.rmdir()
         if removed and not self.private and not any(self.path.iterdir()):
             self.path.rmdir()

@@ -26,7 +26,10 @@ def require_room(*folders: Path) -> None:
 
 
 def explain(error: BaseException, *folders: Path) -> BaseException:
-    """The error, or the full disk behind it. Git frees what it had half written."""
+    """The error, or the full disk behind it.
+
+    Git frees what it had half written, so there may be room again: its words count too.
+    """
     if isinstance(error, DiskFull) or not isinstance(error, Exception):
         return error
     try:

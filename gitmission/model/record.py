@@ -43,6 +43,7 @@ Stamp = Annotated[str, AfterValidator(_stamp)]
 
 class Stored(Model):
     def but(self, **changes: Any) -> Self:
+        """A copy with these changes."""
         return self.model_copy(update=changes)
 
 

@@ -104,7 +104,7 @@ def require_no_secret(project: Project, commands: list[str]) -> None:
 def _require_free_names(project: Project, name: str) -> None:
     repo = project.repo
     if name in project.record.folders(project.record.tip()):
-        return  # the writer words this one
+        return  # `Writer.create` refuses it, with a better message
     for branch in "mission", "mission-work", mission_branch(name):
         if repo.branch_tip(branch):
             raise Refused(

@@ -225,6 +225,6 @@ def _worktrees(project: Project) -> Iterator[_Finding]:
     for path in leftovers.vanished(repo):
         remedy = partial(worktree.forget, repo, path)
         yield _Finding("warning", f"git still lists {path}, which is gone.", remedy=remedy)
-    for path in leftovers.strays(repo):
+    for path in leftovers.set_aside(repo):
         cure = "Save what you need from it, then delete it."
         yield _Finding("warning", f"git has forgotten the worktree that is now {path}.", cure)

@@ -68,7 +68,7 @@ def wake(project: Project, name: str, options: RunOptions | None = None) -> Star
             f"Stop it first with: git mission pause {name} --now",
         )
     if project.writer.update(name, decide).head.state == "running":
-        runner.wait(project, name, lambda live: live.get("paused"))  # it takes that up, or ends
+        runner.wait(project, name, lambda live: live.get("paused"))  # until it resumes or ends
         if live := runner.live(project, name):
             return Started(task_id=live["task"], status="running")
     runner.wait(project, name)

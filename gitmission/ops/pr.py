@@ -192,7 +192,7 @@ class _Keeper:
         commit = self.pull["head"]["sha"]
         remarks = list(self.listener.comments(self.pull["number"], before))
         passing: set[str] = set()
-        if commit == self.project.repo.branch_tip(self.branch):  # or its results are out of date
+        if commit == self.project.repo.branch_tip(self.branch):  # older results are void
             failed, passing = self.listener.checks(commit)
             remarks += failed
         after = self.writer.update(

@@ -76,7 +76,9 @@ class _Exchange:
                 outgoing[mission_branch(summary["id"])] = self._mission(summary["id"])
         outgoing[record] = self.writer.tip()
         new = {b: t for b, t in outgoing.items() if push and t and t != self.theirs.get(b)}
-        return self._push({branch: tip for branch, tip in new.items() if self._clean(branch, tip)})
+        return self._push(
+            {branch: tip for branch, tip in new.items() if self._free_of_secrets(branch, tip)}
+        )
 
     def _fetch(self, names: list[str]) -> None:
         self.theirs |= self.remote.fetch({b: self.theirs[b] for b in names if b in self.theirs})
@@ -152,8 +154,8 @@ class _Exchange:
         self._note_received(mission_branch(name), True)
         return move.new
 
-    def _clean(self, branch: str, tip: str) -> bool:
-        """Whether a push of it would hold no secret file. The record is held back likewise."""
+    def _free_of_secrets(self, branch: str, tip: str) -> bool:
+        """For a mission's branch or the record. What it finds is named among the problems."""
         added = self.remote.unseen_files(tip, list(self.theirs.values()))
         if branch == self.repo.record_branch:  # a feature may well be called `secrets`
             added = {path.partition("/artifacts/")[2]: commit for path, commit in added.items()}

@@ -32,7 +32,8 @@ class Queue:
         return replace(self, suspects=tuple(batch))
 
     def in_play(self, batch: list[str]) -> set[str]:
-        """The files that may land, `batch` being checked, before reservations count again."""
+        """The files of the batch that is being checked and of the suspects: no reservation holds
+        those back, so a feature that needs them is better started after they have landed."""
         return {path for name in (*batch, *self.suspects) for path in self.waiting.get(name, ())}
 
     def next_batch(self, reserved: dict[str, str]) -> list[str]:

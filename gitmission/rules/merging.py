@@ -40,7 +40,10 @@ def warnings(mission: Mission) -> list[str]:
 
 
 def entry_blockers(mission: Mission, branch: Branch | None) -> list[BlockerRow]:
-    """The gate's blockers. Slipping past them once does not open the next gate."""
+    """What keeps the work out of a branch: the gate's blockers.
+
+    A merge that got past the hooks keeps its blockers, so that a push or CI still refuses it.
+    """
     if (merge := mission.head.merge) and merge.unapproved:
         step = _accept(mission)
         return [BlockerRow(code="feature", message=past, next=step) for past in merge.forced_past]

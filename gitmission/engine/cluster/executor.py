@@ -119,7 +119,7 @@ class Cluster:
         except (Stopped, Lost, Unreachable) as error:
             fault = self._fault(error, job.feature)
             return job.result(started, fault=fault, **heard)
-        return result.model_copy(update={"started": started, "ended": now()})  # by one clock
+        return result.model_copy(update={"started": started, "ended": now()})  # our clock
 
     def _attempt(self, job: AgentJob, line: Line) -> AgentResult:
         settings = self._luggage.settings(job.settings)

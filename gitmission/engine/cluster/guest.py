@@ -94,7 +94,8 @@ class Guest:
 
     def stranded(self, prefix: str) -> dict[str, str]:
         """The branches of attempts whose work nobody fetched, with their commits."""
-        # What is secret is remembered for each Repo, and the run's files have yet to arrive.
+        # A Repo of its own: the secrets that are known are cached for each Repo, and those in
+        # the run's files, which have yet to arrive, must count later.
         sweep.sweep(Repo(self.repo.top, self.repo.git_dir, self.repo.common))
         return {
             name.removeprefix("refs/heads/"): ref.commit

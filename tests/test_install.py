@@ -107,7 +107,29 @@ def test_an_entry_goes_into_any_commented_json_and_out_again(text):
     assert json5.loads(added) == tree | {"mcpServers": servers | {"git-mission": entry.value}}
     assert (added.count("note"), added.count("/*")) == (text.count("note"), text.count("/*"))
     left = json5.loads(without_entry(added, entry) or "{}")
-    assert left == tree | ({"mcpServers": servers} if servers else {})
+    assert (left.pop("mcpServers", {}), left) == (servers, tree)
+
+
+@pytest.mark.parametrize(
+    ("host", "text"),
+    [
+        ("codex", 'mcp_servers.mine.command = "x"\nmodel = "y"\n'),
+        ("codex", "[mcp_servers.mine]\r\n\r\n# The screen.\r\n[tui]\r\n"),
+        ("codex", 'mcp_servers = {mine = {command = "x"}} # inline\n'),
+        ("codex", "# No line break"),
+        ("opencode", '{\n  "mcp": {\n    // none yet\n  }\n}\n'),
+    ],
+)
+def test_an_entry_takes_none_of_the_users_keys_or_comments_with_it(host, text):
+    entry = HOSTS[host].server
+    load, later = (tomllib.loads, "# Later.\n") if host == "codex" else (json5.loads, "// Later.\n")
+    tree, (place, name) = load(text), entry.keys
+
+    added = with_entry(text, entry)
+
+    assert load(added) == tree | {place: tree.get(place, {}) | {name: entry.value}}
+    left = without_entry(added + later, entry)
+    assert "".join(left.split()) == "".join((text + later).split())
 
 
 def test_a_subagent_call_passes_unless_the_policy_says_otherwise(repo):

@@ -59,6 +59,11 @@ def remove(text: str, keys: Keys) -> str:
     return text if comma is None else text[:comma] + text[comma + 1 :]
 
 
+def is_blank(text: str, keys: Keys) -> bool:
+    """Whether the object or array at `keys` holds nothing, not even a comment."""
+    return text[_find(text, keys) + 1 :].lstrip()[0] in "]}"
+
+
 def _find(text: str, keys: Keys) -> int:
     at = _skip(text, 0)
     for key in keys:

@@ -1,5 +1,7 @@
 """Put one entry of ours into another program's config file, and take it out again."""
 
+import contextlib
+import tomllib
 from typing import Any, NamedTuple
 
 import tomlkit
@@ -23,21 +25,32 @@ def with_entry(text: str, entry: Entry) -> str:
     """Raises `ValueError` if the file cannot be read."""
     toml = entry.file.endswith(".toml")
     text = text if toml or text.strip() else "{}\n"
-    depth, found = _descend(tomlkit.parse(text).unwrap() if toml else jsonc.load(text), entry.keys)
+    depth, found = _descend(tomllib.loads(text) if toml else jsonc.load(text), entry.keys)
     if depth == len(entry.keys):
         if _ours(found, entry) is not None:
             return text
         if not (entry.listed and isinstance(found, list)) or _command(entry) in str(found):
             raise Theirs
         return jsonc.add(text, entry.keys, None, entry.value)
-    value: Any = [entry.value] if entry.listed else entry.value
-    for key in reversed(entry.keys[depth + 1 :]):
-        value = {key: value}
+    value = _nested(entry.keys[depth + 1 :], [entry.value] if entry.listed else entry.value)
     if not toml:
         return jsonc.add(text, entry.keys[:depth], entry.keys[depth], value)
+    with contextlib.suppress(tomllib.TOMLDecodeError):  # an inline table must take it inline
+        tomllib.loads(appended := text + _table(text, entry))
+        return appended if text else appended.lstrip()
     document = tomlkit.parse(text)
     _descend(document, entry.keys[:depth])[1][entry.keys[depth]] = value
     return document.as_string()
+
+
+def _nested(keys: tuple[str, ...], value: Any) -> Any:
+    return {keys[0]: _nested(keys[1:], value)} if keys else value
+
+
+def _table(text: str, entry: Entry) -> str:
+    """For the end of a TOML file. Anywhere else, it could take in the keys that follow it."""
+    table = "\n" + tomlkit.dumps(_nested(entry.keys, entry.value))
+    return table.replace("\n", "\r\n") if "\r\n" in text else table
 
 
 def without_entry(text: str, entry: Entry) -> str:
@@ -52,13 +65,19 @@ def without_entry(text: str, entry: Entry) -> str:
             raise Theirs
         return text
     keys: jsonc.Keys = (*entry.keys, *place)
-    while len(keys) > 1 and len(_at(tree, keys[:-1])) == 1:
-        keys = keys[:-1]
-    if toml:
+    if not toml:
+        text = jsonc.remove(text, keys)
+        while (keys := keys[:-1]) and jsonc.is_blank(text, keys):
+            text = jsonc.remove(text, keys)
+        return "" if "".join(text.split()) == "{}" else text
+    table = _table(text, entry)
+    if table.lstrip() in text:  # to tomlkit, the comments below a table are part of it
+        above, _, below = text.partition(table.lstrip())
+        text = above + below if below else above.removesuffix("\n").removesuffix("\r")
+    else:
         del _at(tree, keys[:-1])[keys[-1]]
-        return tomlkit.dumps(tree) if tomlkit.dumps(tree).strip() else ""
-    text = jsonc.remove(text, keys)
-    return "" if "".join(text.split()) == "{}" else text
+        text = tomlkit.dumps(tree)
+    return text if text.strip() else ""
 
 
 def _ours(found: Any, entry: Entry) -> tuple[int, ...] | None:

@@ -38,11 +38,13 @@ def test_a_plan_becomes_one_checked_commit_a_feature(repo):
 
 def test_a_false_done_is_sent_back_with_the_output_and_the_earlier_work(repo):
     repo.agent("if [ $N = 1 ]; then echo wrong >a.txt; echo x >first.txt; ok; else build; fi")
-    repo.create(feature("a", verify=["grep -x a a.txt || { echo it is not a; exit 1; }"]))
+    noisy = "seq 40000; echo not ok 7; echo it is not a; seq 40000; exit 1"
+    repo.create(feature("a", verify=[f"grep -x a a.txt || {{ {noisy}; }}"]))
 
     repo.mission("run")
 
-    assert "    it is not a" in repo.prompt("a", 2)
+    assert "    not ok 7\n    it is not a" in repo.prompt("a", 2)
+    assert len(repo.prompt("a", 2)) < 20_000
     assert "first.txt" in repo.files()
     assert repo.git("rev-list", "--count", "main..mission/m") == "1"
     assert [a["result"] for a in repo.json("show", "a")["history"]] == ["failed", "landed"]

@@ -16,12 +16,13 @@ from gitmission.local.processes import Program, Reason, supervise
 from gitmission.local.settings import copied_files, known_secrets
 from gitmission.model.job import AgentJob, CheckJob
 from gitmission.model.record import Ran
-from gitmission.model.text import clip, printable
+from gitmission.model.text import printable
 from gitmission.rules import files
+from gitmission.rules.excerpt import excerpt
 from gitmission.rules.secrets import Mask
 
 KEPT_OUTPUT = 6000
-_EDGE = 64 * 1024  # bytes held from each end of a command's output
+_EDGE = 1024 * 1024  # the least bytes held from each end of a command's output
 _IN_PLACE = (
     '[ . -ef "$GIT_MISSION_WORKTREE" ] && [ -w . ] ||'
     " { echo 'It must start in {worktree}, at that same path, and may write there.'; exit 1; }"
@@ -144,7 +145,8 @@ class Site:
         def read(data: bytes) -> None:
             self.line.listen({"type": "output", "text": data.decode(errors="replace")})
             output.extend(data)
-            del output[_EDGE:-_EDGE]
+            if len(output) > 4 * _EDGE:
+                del output[_EDGE:-_EDGE]
 
         def watch(elapsed: float, _: float) -> Reason | None:
             late = elapsed > self.settings.limits.timeout
@@ -156,9 +158,11 @@ class Site:
         if ending.reason == "stopped":
             raise Stopped
         ran = Ran(command=command, exit_code=ending.exit_code, timed_out=ending.reason == "timeout")
+        if ran.passed:
+            return ran
         text = printable(output.decode(errors="replace")).replace(f"{self.path}/", "")
         text = "\n".join(line.rstrip() for line in text.strip().split("\n"))
-        return ran if ran.passed else ran.but(output=clip(text, KEPT_OUTPUT))
+        return ran.but(output=excerpt(text, KEPT_OUTPUT))
 
 
 @contextlib.contextmanager

@@ -29,7 +29,11 @@ def clip(text: str, size: int) -> str:
     if len(text) <= size:
         return text
     head = size // 4
-    return f"{text[:head]}\n[… {len(text) - size} characters left out …]\n{text[head - size :]}"
+    return text[:head] + left_out(len(text) - size) + text[head - size :]
+
+
+def left_out(characters: int) -> str:
+    return f"\n[… {characters} characters left out …]\n" if characters else ""
 
 
 def count(number: int, noun: str) -> str:

@@ -5,7 +5,7 @@ from harness import feature
 BOTH = ["scrutiny", "user-testing"]
 
 
-def test_findings_become_fixes_and_the_next_round_sees_only_what_is_new(repo):
+def test_a_rounds_findings_become_one_fix_and_the_next_round_sees_only_what_is_new(repo):
     repo.agent(
         scrutiny="""touch vandalised; case $F in
             *-one-1-*) say 'outcome: failure' 'summary: No.' \\
@@ -13,7 +13,9 @@ def test_findings_become_fixes_and_the_next_round_sees_only_what_is_new(repo):
             *-one-2-*) say 'outcome: success' 'summary: Yes.' \\
                 'issues: [{severity: non_blocking, description: A nit.}]' ;;
             *) ok ;; esac""",
-        user_testing='echo "$(git rev-parse HEAD) $GIT_MISSION_ASSERTIONS" >>$T/judged; ok',
+        user_testing="""echo "$(git rev-parse HEAD) $GIT_MISSION_ASSERTIONS" >>$T/judged; ok
+            case $F in *-one-1-*) echo >>$GIT_MISSION_HANDOFF \\
+                'issues: [{severity: blocking, description: It does nothing.}]' ;; esac""",
     )
     repo.create(
         feature("a", milestone="one", fulfills=["A"]),
@@ -24,9 +26,12 @@ def test_findings_become_fixes_and_the_next_round_sees_only_what_is_new(repo):
 
     status = repo.json("run")
 
-    assert [(i["description"], i["status"]) for i in status["items"]] == [
-        ("It is a stub.", "fixed")
+    (fix,) = (name for name in repo.calls() if name.startswith("fix-"))
+    assert sorted((i["description"], i["status"], i["fix"]) for i in status["items"]) == [
+        ("It does nothing.", "fixed", fix),
+        ("It is a stub.", "fixed", fix),
     ]
+    assert all(item["description"] in repo.prompt(fix) for item in status["items"])
     first, second = (repo.prompt(name) for name in repo.calls("scrutiny") if "-one-" in name)
     assert "+++ b/a.txt" in first
     assert "+++ b/a.txt" not in second

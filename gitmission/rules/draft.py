@@ -60,10 +60,9 @@ class Draft:
 
     def add_fix(self, items: list[Item], round_: int, **fields: Any) -> Feature:
         """One feature that settles these items when it lands."""
-        more = f" (and {len(items) - 1} more)" if len(items) > 1 else ""
         raisers = [self.mission.features.get(item.feature or "") for item in items]
         defaults = {
-            "description": f"Fix: {one_line(items[0].description, 300)}{more}",
+            "description": _fixing(items),
             "milestone": items[0].milestone,
             "needs": sorted({f.id for f in raisers if f and f.builds and f.status == "pending"}),
             "verify": sorted({i.command for i in items if i.command and i.kind != "flaky"}),
@@ -78,10 +77,20 @@ class Draft:
         self.put(fix, *(item.but(fix=fix.id, status="open", dismissal=None) for item in items))
         return fix
 
+    def widen_fix(self, fix: Feature, items: list[Item]) -> None:
+        self.put(*(item.but(fix=fix.id) for item in items if not item.fix))
+        own = [item for item in self.mission.open_items() if item.fix == fix.id]
+        self.put(fix.but(description=_fixing(own)))
+
     def fix_within_limit(self, items: list[Item], round_: int, limit: int) -> None:
         """Past the limit the items wait for a person, whose `fix` is worth one more round."""
         if (unassigned := [item for item in items if not item.fix]) and round_ <= limit:
             self.add_fix(unassigned, round_)
+
+
+def _fixing(items: list[Item]) -> str:
+    more = f" (and {len(items) - 1} more)" if len(items) > 1 else ""
+    return f"Fix: {one_line(items[0].description, 300)}{more}"
 
 
 def first_milestone(mission: Mission) -> str:

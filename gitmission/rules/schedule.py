@@ -34,9 +34,33 @@ def waits(mission: Mission) -> Iterator[tuple[Feature, str | None]]:
             above = feature.id
 
 
+def gathering(mission: Mission) -> dict[str, Feature]:
+    """Fixes that wait for the rest of their round's findings, by id.
+
+    Two validators often find one fault, and two fixes of it would collide.
+    """
+    features = mission.features
+    found = {}
+    for item in mission.open_items():
+        fix = features.get(item.fix or "")
+        raiser = features.get(item.feature or "")
+        judged = item.kind == "assertion" or (raiser and not raiser.builds)
+        if judged and fix and fix.status == "pending" and not (fix.attempts or fix.taken_by):
+            found[fix.id] = fix
+    judging = (
+        [v for v in features.values() if v.status == "pending" and not v.builds] if found else []
+    )
+    return {
+        name: fix
+        for name, fix in found.items()
+        if any(v.milestone == fix.milestone and v.round < fix.round for v in judging)
+    }
+
+
 def ready(mission: Mission, busy: Container[str], chains: dict[str, int]) -> list[Feature]:
     """Validators and fixes first, then the longest chain of dependants, then plan order."""
-    found = [f for f, waiting in waits(mission) if not waiting and not f.taken_by]
+    held = gathering(mission)
+    found = [f for f, waiting in waits(mission) if not (waiting or f.taken_by or f.id in held)]
     if red := [item for item in mission.open_items() if item.kind == "check"]:
         repairs = {item.fix for item in red}
         found = [feature for feature in found if feature.id in repairs]

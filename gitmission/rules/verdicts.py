@@ -10,6 +10,7 @@ from gitmission.model.text import count, listing
 from gitmission.rules.assertions import wording
 from gitmission.rules.attempts import close_attempt, raise_said
 from gitmission.rules.draft import Draft
+from gitmission.rules.schedule import gathering
 from gitmission.rules.validation import Assignment
 
 
@@ -28,7 +29,7 @@ def judge(
     blocking = raise_said(draft, validator, handoff, lenient=later)
     rulings = {name.casefold(): ruling for name, ruling in handoff.assertions.items()}
     if silent := [a.id for a in given.assertions if a.id.casefold() not in rulings]:
-        draft.fix_within_limit(blocking, validator.round + 1, settings.limits.rounds)
+        _fix(draft, mission, validator, blocking, settings)
         return _unusable(draft, validator, result, settings, f"no word on {listing(silent)}")
     judged = {
         a.id: Judgement(**dict(rulings[a.id.casefold()]), asked=wording(a), tree=given.tree, at=at)
@@ -55,9 +56,21 @@ def judge(
             assertions=judged,
         )
     )
-    draft.fix_within_limit(blocking, validator.round + 1, settings.limits.rounds)
+    _fix(draft, mission, validator, blocking, settings)
     found = f"found {count(len(blocking), 'fault')}" if blocking else "could not judge everything"
     return draft.event(f"{validator.id} {'passed' if passed else found}")
+
+
+def _fix(
+    draft: Draft, before: Mission, validator: Feature, findings: list[Item], settings: Settings
+) -> None:
+    """The findings of one round share one fix."""
+    due = validator.milestone, validator.round + 1
+    shared = [fix for fix in gathering(before).values() if (fix.milestone, fix.round) == due]
+    if findings and shared:
+        draft.widen_fix(shared[0], findings)
+    else:
+        draft.fix_within_limit(findings, validator.round + 1, settings.limits.rounds)
 
 
 def _unusable(

@@ -21,7 +21,7 @@ class Arrival(NamedTuple):
 def find(repo: Repo, head: Head, tip: str, base: str) -> Arrival | None:
     if repo.is_ancestor(tip, base):
         return _of_commit(repo, head, tip, base)
-    forks = repo("merge-base", "--all", tip, base).split()
+    forks = repo.ask("merge-base", "--all", tip, base).text.split()
     found = [f for f in work.find(repo, [base], forks, [head.id]) if f.mission == head.id]
     # A resolved conflict changes the content, but a squash or a rebase keeps the trailers.
     if found and (_holds(repo, found[0].commit, tip) or _names_all(repo, found, tip, base)):

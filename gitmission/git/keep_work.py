@@ -145,9 +145,8 @@ class Leavings:
         tenancy = self.tenancy
         ref = f"refs/heads/{self.tenancy.branch}"
         tree = git("write-tree")
-        asked = ["HEAD", "HEAD^{tree}", ref]
-        answers = git("cat-file", "--batch-check=%(objectname)", stdin="\n".join(asked).encode())
-        head, head_tree, branch = [None if " " in a else a for a in answers.split("\n")]
+        its_head = f"worktrees/{git.git_dir.name}/HEAD"
+        head, head_tree, branch = self.repo.reader.ids(its_head, f"{its_head}^{{tree}}", ref)
         # The agent may have switched, reset or amended. All that it committed stays reachable.
         parents = list(dict.fromkeys(filter(None, [head, branch, tenancy.start])))
         if len(parents) > 1:

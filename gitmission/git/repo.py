@@ -92,16 +92,22 @@ class Git:
             raise GitFailed(f"git {verb} failed: {output.error or output.text}", _DOCTOR)
         return output
 
+    def ask(self, *args: str, stdin: bytes = b"", may_fail: bool = False) -> Output:
+        """`run`, for a command that only reads and whose caller cannot wait for GitPython."""
+        env = {name: value for name, value in os.environ.items() if name not in INHERITED}
+        answer = _ask(*self._where, *_QUIET, *args, stdin=stdin, env=env)
+        if answer.status and not may_fail:
+            raise GitFailed(f"git {args[0]} failed: {answer.error}", _DOCTOR)
+        return answer
+
     def commit_of(self, revision: str) -> str | None:
         asked = f"{revision}^{{commit}}"
-        return (
-            self.run("rev-parse", "-q", "--verify", "--end-of-options", asked, ok=None).text or None
-        )
+        found = self.ask("rev-parse", "-q", "--verify", "--end-of-options", asked, may_fail=True)
+        return found.text or None
 
     def is_ancestor(self, commit: str, of: str) -> bool:
-        return (
-            commit == of or self.run("merge-base", "--is-ancestor", commit, of, ok=None).status == 0
-        )
+        asked = ("merge-base", "--is-ancestor", commit, of)
+        return commit == of or self.ask(*asked, may_fail=True).status == 0
 
     def current_branch(self) -> str | None:
         name = self.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)).text
@@ -136,13 +142,6 @@ class Repo(Git):
             raise BadInput("This git is too old.", "Install git 2.38 or newer.")
         git_dir, common, *top = map(Path, lines)
         return cls(top[0] if top else git_dir, git_dir, common)
-
-    def ask(self, *args: str, stdin: bytes = b"", may_fail: bool = False) -> Output:
-        """`run`, for a command that only reads and whose caller cannot wait for GitPython."""
-        answer = _ask(*self._where, *_QUIET, *args, stdin=stdin)
-        if answer.status and not may_fail:
-            raise GitFailed(f"git {args[0]} failed: {answer.error}", _DOCTOR)
-        return answer
 
     def refs(self, *patterns: str) -> dict[str, Ref]:
         form = "--format=%(refname) %(objectname) %(worktreepath)"
@@ -214,11 +213,11 @@ def _start(
     )
 
 
-def _ask(*args: str, stdin: bytes = b"") -> Output:
+def _ask(*args: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> Output:
     """For the questions that a cached answer needs: importing GitPython would double its time."""
     try:
         done = subprocess.run(
-            ["git", *args], capture_output=True, input=stdin, start_new_session=True
+            ["git", *args], capture_output=True, input=stdin, env=env, start_new_session=True
         )
     except FileNotFoundError:
         raise BadInput("git is not on PATH.", "Install git 2.38 or newer.") from None

@@ -187,6 +187,19 @@ def test_an_export_imports_again_to_the_same_plan(text, command, name):
     assert importing.read(source, *rest, "out").plan == plan
 
 
+def test_the_feature_that_confirms_an_import_keeps_its_id_through_an_export():
+    def recorded(found):
+        event = plans.creation(found.plan, Settings(), "main", "0", Signature(author="", at=""))
+        documents = importing.with_history(event, found.statuses).documents
+        return Mission(head=documents[0]).after(documents)
+
+    first = recorded(read())
+    files = exporting.files(first, None, [])
+    source = parse(Source, files["features.json"], "", "")
+
+    assert list(recorded(importing.read(source, "", "", "out")).features) == list(first.features)
+
+
 def test_an_import_is_offered_approved_and_measured_before_it_counts(repo):
     repo.settings(validators=[], triage=False)
     own, home = ".factory/missions/1", repo.folder / "elsewhere/.factory/missions"

@@ -244,7 +244,7 @@ def with_history(creation: Event, statuses: dict[str, str]) -> Event:
     if done := [feature for feature in features if feature.status == "done"]:
         told = "\n".join(f"- {f.id}: {one_line(f.description, 300)}" for f in done)
         confirm = Feature(
-            id=f"confirm-import-{digest(statuses)[:4]}",
+            id=f"confirm-import-{digest(sorted(statuses))[:4]}",
             kind="fix",
             description=_CONFIRM + told,
             milestone=done[-1].milestone,

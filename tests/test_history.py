@@ -21,7 +21,7 @@ def test_the_log_lists_events_and_filters_them_by_feature(repo):
     repo.mission("dismiss", item["id"], "--reason", "Later.")
 
     events = [row["event"] for row in repo.json("log", "m")]
-    of_a = [row["event"] for row in repo.json("log", "m", "--feature", "a")]
+    of_a = [row["event"] for row in repo.json("log", "m/a")]
 
     assert events[0] == "create with 2 features"
     assert events.index("land a") < events.index("land b")
@@ -40,7 +40,8 @@ def test_blame_traces_lines_through_a_squash_for_as_long_as_it_can(repo):
     exact = [(None, None), ("m", "a"), ("m", "b")]
 
     assert sources(repo, FILE, "--rev", "mission/m") == exact
-    assert "--rev mission/ID" in repo.mission("blame", "a.txt", code=2).stderr
+    assert sources(repo, "a.txt") == [("m", "a")]
+    assert "--rev mission/ID" in repo.mission("blame", "z.txt", code=2).stderr
 
     repo.git("merge", "--squash", "mission/m")
     repo.git("commit", "-q", "--no-edit")

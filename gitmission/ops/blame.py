@@ -11,6 +11,7 @@ from gitmission.errors import BadInput
 from gitmission.git import history
 from gitmission.git.history import Blamed
 from gitmission.model.mission import Mission
+from gitmission.model.names import mission_branch
 from gitmission.model.record import Account, Feature
 from gitmission.model.status import AssertionRow
 from gitmission.ops import find
@@ -61,6 +62,8 @@ def blame(
         raise BadInput(f"There is no revision {revision!r}.", "See the branches with: git branch")
     full = repo.top / file
     path = os.path.relpath(full.parent.resolve() / full.name, repo.top)
+    if not (commit or os.path.lexists(full)):
+        commit = _only_holder(project, path)
     blamed = history.blame(repo, path, commit, ranges)
     tracer = _Tracer(project, list({row.commit for row in blamed}))
     sources = [tracer.source(row) for row in blamed]
@@ -84,6 +87,16 @@ def blame(
             if (owner := tracer.missions.get(mission or "")) and name in owner.features
         ],
     )
+
+
+def _only_holder(project: Project, path: str) -> str | None:
+    """The branch of the one unmerged mission that has this file."""
+    branches = [mission_branch(s["id"]) for s in find.unmerged(find.summaries(project))]
+    holders = [b for b in branches if project.repo.reader.ids(f"refs/heads/{b}:{path}")[0]]
+    if len(holders) != 1:
+        return None
+    project.note(f"{path} is not in this checkout; showing it as it is on {holders[0]}")
+    return project.repo.branch_tip(holders[0])
 
 
 class _Tracer:

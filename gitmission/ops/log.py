@@ -21,6 +21,8 @@ def log(
 def _events(project: Project, mission: str | None, feature: str | None) -> list[Logged]:
     from gitmission.ops import find
 
+    if feature is None and "/" in (mission or "").removeprefix("mission/"):
+        mission, feature = None, mission
     if feature is None:
         found = find.mission(project, mission)
         only = None

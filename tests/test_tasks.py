@@ -53,6 +53,8 @@ def test_a_task_keeps_its_changes_on_a_branch_and_may_start_from_a_snapshot(repo
     assert repo.git("branch", "--format=%(refname:short)").split() == ["main", changed["branch"]]
     assert (repo.path / ".git/index").read_bytes() == index
     assert "no agent 'nobody'" in repo.mission("task", "run", "x", "--agent=nobody", code=2).stderr
+    repo.agent(task="echo Stuck.; exit 7")
+    assert "exited with status 7. Stuck." in repo.mission("task", "run", "x", code=1).stdout
 
 
 def test_a_background_task_is_listed_read_killed_and_keeps_its_work(repo):
@@ -169,7 +171,7 @@ def test_the_users_policy_file_lies_beneath_the_settings_and_the_flags(repo):
     def status(*args):
         return repo.json("task", "run", "x", *args)["status"]
 
-    started = repo.json("task", "run", "x")
+    started = repo.json("task", "run", "x", env={"XDG_CONFIG_HOME": str(repo.folder / "other")})
     assert started["status"] == "running"
     assert repo.json("task", "wait", started["task_id"])["status"] == "completed"
     assert status("--name", "ours") == status("--foreground") == "completed"

@@ -55,15 +55,24 @@ def run_as_task(
         except Exception as error:
             tasks.finish(job.task, "error", summary=one_line(str(error), 500))
             raise
-    said = result.handoff.summary if result.handoff else result.said
     tasks.finish(
         job.task,
         _status(job, result),
-        summary=one_line(result.fault.message if result.fault else said or result.problem, 500),
+        summary=one_line(_summary(job, result), 500),
         worktree=result.worktree,
         usage=result.usage and result.usage.model_dump(),
     )
     return result
+
+
+def _summary(job: AgentJob, result: AgentResult) -> str:
+    if result.fault:
+        return result.fault.message
+    if result.handoff:
+        return result.handoff.summary
+    if job.role == "task" and result.exit_code:
+        return f"the agent exited with status {result.exit_code}. {result.said}"
+    return result.said or result.problem
 
 
 def _status(job: AgentJob, result: AgentResult) -> TaskStatus:

@@ -1,6 +1,7 @@
 """The user's `bg-subagents/policy.jsonc`, which lies beneath our own settings."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 from gitmission.errors import BadInput
@@ -19,8 +20,9 @@ def beneath(ours: Policy) -> Policy:
 
 
 def _read() -> Policy:
-    path = places.config_home() / "bg-subagents" / "policy.jsonc"
-    if not path.exists():
+    folders = places.config_home(), Path.home() / ".config"
+    paths = (folder / "bg-subagents" / "policy.jsonc" for folder in folders)
+    if not (path := next(filter(Path.exists, paths), None)):
         return Policy()
     import json5
 

@@ -34,8 +34,11 @@ def notify(project: Project, task: str) -> None:
         if (command := project.settings.notify) and (ended := tasks.stored(task).get(task)):
             with tasks.errors(task).open("ab") as output:
                 status = _run(project, command, _payload(project, ended), output.fileno())
-            if status:
-                project.note(f"notify exited with {status}; its output is in {output.name}")
+            if status != 0:
+                how = (
+                    f"was stopped after {TIMEOUT} s" if status is None else f"exited with {status}"
+                )
+                project.note(f"notify {how}; its output is in {output.name}")
     except (OSError, MissionError) as error:
         project.note(f"notify could not run: {error}")
 
@@ -53,7 +56,8 @@ def _payload(project: Project, task: Task) -> dict[str, Any]:
     return {"event": event} | {k: mask(v) if isinstance(v, str) else v for k, v in told.items()}
 
 
-def _run(project: Project, command: str, payload: dict[str, Any], output: int) -> int:
+def _run(project: Project, command: str, payload: dict[str, Any], output: int) -> int | None:
+    """Its exit status, or None if it took too long."""
     with subprocess.Popen(
         ["sh", "-c", command],
         cwd=project.checkout,
@@ -67,4 +71,5 @@ def _run(project: Project, command: str, payload: dict[str, Any], output: int) -
         except subprocess.TimeoutExpired:
             with contextlib.suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
+            return None
     return process.returncode

@@ -14,7 +14,7 @@ MOST = 50
 def listing(tasks: list[Task], every: bool = False) -> list[Line]:
     """The latest, and all that are running."""
     if not tasks:
-        return ["There is no such task. Start one with: git mission task run PROMPT"]
+        return ["No task to show. Start one with: git mission task run PROMPT"]
     first = 0 if every else len(tasks) - MOST
     shown = [task for n, task in enumerate(tasks) if n >= first or task["status"] == "running"]
     hidden = len(tasks) - len(shown)

@@ -162,14 +162,20 @@ def test_no_secret_file_is_pushed_and_the_users_hook_has_its_say(clones):
 
 
 def test_a_complete_missions_deleted_branch_is_not_brought_back(clones):
-    one, _ = clones
+    one, behind = clones
     one.create()
-    one.mission("run")
     one.mission("sync")
+    behind.mission("sync")
+    one.mission("run")
+    one.git("push", "-q", "origin", "mission/m")
     one.git("-C", "../hub.git", "branch", "-D", "mission/m")
 
     assert "git mission merge m --already" in one.mission("sync", code=1).stdout
     assert on_hub(one) == ["main", "missions"]
+
+    one.git("-C", "../hub.git", "branch", "-f", "main", one.git("rev-parse", "mission/m"))
+    behind.mission("sync")
+    assert (behind.status()["state"], on_hub(one)) == ("merged", ["main", "missions"])
 
 
 def test_twenty_changes_at_once_from_two_worktrees_are_kept_or_refused(repo):

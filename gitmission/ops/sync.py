@@ -70,6 +70,9 @@ class _Exchange:
                 record, record_merge.take_in(self.writer, tip, self.remote.name, self.theirs)
             )
         self._fetch([summary["base"] for summary in find.unmerged(self.writer.summaries())])
+        for summary in find.unmerged(self.writer.summaries()):
+            if summary["state"] != "damaged" and mission_branch(summary["id"]) not in self.theirs:
+                self._follow_record(self.writer.load(summary["id"]))
         outgoing: dict[str, str | None] = {}
         for summary in find.unmerged(find.summaries(self.project)):
             if summary["state"] != "damaged":
@@ -90,6 +93,23 @@ class _Exchange:
     def _problem(self, mission: str | None, message: str, step: str) -> None:
         self.result["problems"].append(Trouble(mission=mission, message=message, next=step))
 
+    def _follow_record(self, mission: Mission) -> None:
+        """Its branch may have moved on, been merged and been deleted since we last looked."""
+        branch = mission_branch(mission.id)
+        ours = self.repo.branch_tip(branch)
+        last = mission.tip and self.repo.commit_of(mission.tip.commit)
+        bases = branches.base_tips(self.repo, mission.head)
+        if not (ours and last) or ours == last or not self.repo.is_ancestor(ours, last):
+            return
+        if any(self.repo.is_ancestor(last, base) for base in bases):
+            with self.writer.lock():
+                self._move(mission.id, Move(f"refs/heads/{branch}", last, ours))
+
+    def _was_there(self, branch: str, tip: str | None) -> bool:
+        """Whether the remote once had this tip, from `sync` or from a plain push."""
+        pushed = self.repo.ref_tip(self.remote.tracking(branch))
+        return bool(tip) and (pushed == tip or (self.remote.name, branch, tip) in self.shared)
+
     def _mission(self, name: str) -> str | None:
         """Merge its branch, and name its conflicts. Returns the commit to push, if any."""
         mission = self.writer.load(name)
@@ -100,7 +120,7 @@ class _Exchange:
         if theirs := self.theirs.get(branch):
             self.shared.add([(self.remote.name, branch, theirs)])
             tip = self._merge_branch(mission, theirs)
-        elif mission.head.state == "complete" and (self.remote.name, branch, tip) in self.shared:
+        elif mission.head.state == "complete" and self._was_there(branch, tip):
             self._problem(
                 name,
                 f"{branch} was deleted on {self.remote.name}, and was not pushed again.",

@@ -31,7 +31,8 @@ def described(name, command, parent):
             yield from described(child, command.get_command(context, child), context)
         return
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
-    records = [param.get_help_record(context) for param in command.params]
+    flags = [param for param in command.params if isinstance(param, click.Option)]
+    records = [flag.get_help_record(context) for flag in flags]
     options = [record for record in records if record and record[0] != "--no-color"]
     yield (
         usage.replace(" [OPTIONS]", ""),

@@ -26,6 +26,11 @@ NPM = '{"scripts": {"test": "node --test", "lint": "eslint ."}}'
             ["npm install --no-audit --no-fund"],
             [],
         ),
+        (
+            {"package.json": '{"scripts": {"lint": "x", "pretest": "npm run lint", "test": "y"}}'},
+            ["npm install --no-audit --no-fund"],
+            ["npm run test"],
+        ),
         ({"package.json": "[", "Makefile": "all:\ncheck: all\n"}, [], ["make check"]),
         ({"Cargo.toml": "", "Makefile": "test:\n"}, ["cargo build"], ["cargo test"]),
     ],
@@ -37,7 +42,10 @@ def test_checks_and_setup_are_proposed_from_what_the_project_uses(files, setup, 
 def test_init_writes_settings_once_and_they_are_read_back(repo):
     repo.commit({"package.json": "\ufeff" + NPM})
 
-    assert "check: npm run test" in repo.mission("init").stdout
+    said = repo.mission("init").stdout
+
+    assert "check: npm run test" in said
+    assert "Git hooks now refuse" in said
 
     path = repo.path / ".gitmission.yaml"
     path.write_text(edited := path.read_text().replace("# jobs", "jobs"))

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from html.parser import HTMLParser
 
 import pytest
@@ -17,7 +18,8 @@ from gitmission.model.mission import Branch, Mission
 from gitmission.model.record import Account, Merge
 from gitmission.model.text import one_line
 from gitmission.rules.report import compose
-from gitmission.views.report import escape, html, md
+from gitmission.views import terminal
+from gitmission.views.report import escape, html, md, text
 
 HOSTILE = (
     " @team fixes #12 GH-3 <img src=x onerror=alert(1)> </details></svg> [x](//example.com) **b**"
@@ -96,6 +98,22 @@ def test_the_verdict_comes_first_and_then_what_needs_a_human_eye(repo):
         repo.git("rev-parse", "--short=10", "mission/m~1"),
     ]
     assert [page.index(part) for part in in_order] == sorted(map(page.index, in_order))
+    plain = repo.mission("report", "--format", "text").stdout
+    assert plain.startswith("Ready to merge\n")
+    assert "b: It is slow.\n    Dismissed by Test: Agreed." in plain
+
+
+def test_on_a_terminal_the_report_is_broken_between_words_to_fit(monkeypatch, capsys):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setattr(os, "get_terminal_size", lambda: os.terminal_size((80, 24)))
+    monkeypatch.setattr(terminal, "colour", False)
+
+    terminal.write(text.lines(report_of(50, " unbroken" * 12)))
+
+    shown = capsys.readouterr().out
+    assert max(map(len, shown.split("\n"))) <= 80
+    assert set(re.findall(r"\bunb\w*(?![\w…])", shown)) == {"unbroken"}
+    assert "… and 10 more" in shown
 
 
 def test_a_forced_merge_is_the_verdict():

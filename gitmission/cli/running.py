@@ -61,3 +61,4 @@ def _progress(mission: str) -> Iterator[Callable[[str], None]]:
 
     with following(Watcher(Project(), mission)) as show:
         yield mode.forgiving(show)
+    mode.forgiving(note)("")

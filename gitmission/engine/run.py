@@ -23,7 +23,7 @@ from gitmission.model.names import mission_branch, new_id
 from gitmission.model.record import Ran
 from gitmission.model.settings import Settings
 from gitmission.model.status import Activity
-from gitmission.model.text import one_line
+from gitmission.model.text import first, one_line
 from gitmission.rules import steering
 
 T = TypeVar("T")
@@ -88,9 +88,13 @@ class Run:
             event = None if mission.head.state == "merged" else decide(mission)
             return event
 
+        known = self.mission.items
         self.mission = self.record.update(self.mission.id, decided, moves)
         if event:
             self.note(event.subject)
+            opened = [item for item in self.mission.open_items() if item.id not in known]
+            for line in first([f"{i.id} ({i.kind}): {one_line(i.description)}" for i in opened], 5):
+                self.note(f"  {line}")
         return event is not None
 
     def pause(self, reason: str, now: bool = False) -> None:

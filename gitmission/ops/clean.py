@@ -29,6 +29,8 @@ def clean(project: Project) -> Cleaned:
     logs = Tasks(project.repo.local).drop_logs((datetime.now(UTC) - LOGS_KEPT).isoformat())
     done = Cleaned(worktrees=[], branches=[], kept_under=shelf.KEPT, logs=logs, left=[])
     for slot in pool.idle_slots(project.repo):
+        if slot.path.exists():  # one with its dependencies installed can take a while
+            project.note(f"removing {slot.path.name}")
         try:
             if slot.remove():
                 done["worktrees"].append(str(slot.path))

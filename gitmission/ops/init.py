@@ -31,6 +31,8 @@ class Initialised(TypedDict):
     """False when the file was there already, and was left as it is."""
     checks: list[str]
     setup: list[str]
+    hooks: bool
+    """Whether git now runs the gate."""
 
 
 def init(project: Project) -> Initialised:
@@ -46,7 +48,10 @@ def init(project: Project) -> Initialised:
         )
     else:
         tools = detect.Tools(project.settings.setup, project.settings.checks)
-    return Initialised(file=str(path), written=written, checks=tools.checks, setup=tools.setup)
+    active = hooks.health(project)["active"]
+    return Initialised(
+        file=str(path), written=written, checks=tools.checks, setup=tools.setup, hooks=active
+    )
 
 
 def _top_files(project: Project) -> dict[str, str]:

@@ -71,6 +71,9 @@ def _node(files: Files) -> Tools:
         return Tools([], [])
     tool = next((tool for lock, tool in _NODE.items() if lock in files), "npm")
     real = [name for name, script in scripts.items() if "no test specified" not in str(script)]
-    checks = [f"{tool} run {name}" for name in ("lint", "typecheck", "test") if name in real]
+    with_test = " ".join(str(scripts.get(name)) for name in ("pretest", "test"))
+    covered = re.findall(r"\brun ([\w:-]+)", with_test) if tool == "npm" else []
+    others = [name for name in ("lint", "typecheck") if name not in covered]
+    checks = [f"{tool} run {name}" for name in (*others, "test") if name in real]
     quiet = " --no-audit --no-fund" if tool == "npm" else ""
     return Tools([f"{tool} install{quiet}"], checks)

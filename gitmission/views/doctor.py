@@ -2,7 +2,7 @@
 
 from gitmission.model.text import count
 from gitmission.ops.doctor import Diagnosis
-from gitmission.views.terminal import Line
+from gitmission.views.terminal import Line, prose
 
 _STYLES = {"ok": "green", "fixed": "green", "absent": "dim", "warning": "yellow", "fault": "red"}
 _MARGIN = " " * 19
@@ -11,10 +11,8 @@ _MARGIN = " " * 19
 def diagnosis(found: Diagnosis) -> list[Line]:
     lines: list[Line] = []
     for check in found["checks"]:
-        first, *more = check["message"].split("\n")
         status = check["status"]
-        lines.append([(f"{status:8}", _STYLES[status]), f"{check['name']:11}", first])
-        lines += [_MARGIN + line for line in more]
+        lines += prose(check["message"], (f"{status:8}{check['name']:11}", _STYLES[status]))
         if check["cure"] and status != "absent":
             lines += [[_MARGIN, (line, "bold")] for line in check["cure"].split("\n")]
     faults = [check for check in found["checks"] if check["status"] == "fault"]

@@ -3,13 +3,13 @@
 from typing import Any
 
 from gitmission.model.detail import FeatureDetail, ItemDetail
-from gitmission.views.terminal import Line, indented, money, state
+from gitmission.views.terminal import Line, indented, money, next_step, prose, state
 
 
 def feature(shown: FeatureDetail) -> list[Line]:
     lines: list[Line] = [
         [(f"{shown['mission']}/{shown['id']}", "bold"), " ", state(shown["status"])],
-        *indented(shown["description"], ""),
+        *prose(shown["description"]),
         "",
     ]
     facts = {
@@ -26,7 +26,7 @@ def feature(shown: FeatureDetail) -> list[Line]:
     for attempt in shown["history"]:
         lines += ["", *_attempt(attempt)]
     for name, judged in (shown["verdict"] or {}).get("assertions", {}).items():
-        lines += ["", [f"{name} ", state(judged["status"])], *indented(judged["evidence"])]
+        lines += ["", [f"{name} ", state(judged["status"])], *prose(judged["evidence"], "    ")]
     return lines + (["", *items(shown["items"])] if shown["items"] else [])
 
 
@@ -36,9 +36,10 @@ def _attempt(attempt: dict[str, Any]) -> list[Line]:
     lines: list[Line] = [[(attempt["task"], "bold"), who, state(attempt["result"])]]
     lines += indented(attempt.get("problem") or attempt["reason"], "  ")
     if handoff := attempt.get("handoff"):
-        lines += indented(f"It said {handoff['outcome']}: {handoff['summary']}", "  ")
-        lines += [f"  It left undone: {line}" for line in handoff["left_undone"]]
-        lines += [f"  It raised ({i['severity']}): {i['description']}" for i in handoff["issues"]]
+        said = [f"It said {handoff['outcome']}: {handoff['summary']}"]
+        said += [f"It left undone: {line}" for line in handoff["left_undone"]]
+        said += [f"It raised ({i['severity']}): {i['description']}" for i in handoff["issues"]]
+        lines += [line for text in said for line in prose(text, "  ", "    ")]
         lines += [
             f"  It claims that `{claim['command']}` exited with {claim['exit_code']}"
             for claim in handoff["verification"]
@@ -54,16 +55,16 @@ def items(rows: list[ItemDetail]) -> list[Line]:
     for item in rows:
         source = f", from {item['feature']}" if item["feature"] else ""
         fix = f", for {item['fix']}" if item["fix"] else ""
-        words = [state(item["status"]), ", ", state(item["severity"])]
+        words = [state(item["status"]), ", ", state(item["severity"]), f" ({item['kind']})"]
         lines.append([(item["id"], "bold"), " ", *words, source + fix])
-        lines += [*indented(item["description"], "  "), *indented(item["detail"])]
+        lines += [*prose(item["description"], "  "), *indented(item["detail"])]
         if by := item["dismissal"]:
-            lines += indented(f"Dismissed by {by['author']}: {by['reason']}", "  ")
+            lines += prose(f"Dismissed by {by['author']}: {by['reason']}", "  ")
     return lines
 
 
 def item_list(rows: list[ItemDetail]) -> list[Line]:
     if not rows:
         return ["No item is open."]
-    hint = "Settle one with `git mission fix ITEM` or `git mission dismiss ITEM --reason TEXT`."
+    hint = next_step("git mission fix ITEM, or git mission dismiss ITEM --reason TEXT")
     return items(rows) + (["", hint] if any(row["status"] == "open" for row in rows) else [])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from gitmission.git.history import Logged
 from gitmission.model.text import listing, one_line
-from gitmission.views.terminal import Line, state, table
+from gitmission.views.terminal import Line, prose, table
 
 if TYPE_CHECKING:
     from gitmission.ops.blame import Blame, BlamedLine, Story
@@ -22,7 +22,8 @@ def events(rows: list[Logged]) -> list[Line]:
                 row["event"],
             ]
             for row in rows
-        ]
+        ],
+        room=1000,  # what happened is worth more than an even edge
     )
 
 
@@ -60,8 +61,8 @@ def _story(feature: "Story") -> list[Line]:
         *(("handoff", handoff["path"]) for handoff in feature["handoffs"]),
     ]
     lines: list[Line] = [(f"{feature['mission']}/{feature['id']}", "bold")]
-    lines += [[(f"  {label:9}", "dim"), one_line(text, 400)] for label, text in said if text]
+    for label, text in said:
+        lines += prose(one_line(text, 400), (f"  {label:9}", "dim"))
     for a in feature["assertions"]:
-        judged = state(a["status"])
-        lines.append([("  fulfills ", "dim"), f"{a['id']} (", judged, f") {one_line(a['text'])}"])
+        lines += prose(f"{a['id']} ({a['status']}) {one_line(a['text'])}", ("  fulfills ", "dim"))
     return lines

@@ -15,11 +15,24 @@ def initialised(done: Initialised) -> list[Line]:
         lines.append(
             ("It has no checks. Add your test command: checks decide what is done.", "yellow")
         )
+    elif done["written"]:
+        lines.append(
+            "These are a guess, and the checks decide what is done. Read it, then commit it."
+        )
+    lines.append("")
+    if done["hooks"]:
+        lines.append(
+            "Git hooks now refuse to merge an unfinished mission (`uninstall` removes them)."
+        )
     lines += [
         "To run the gate in CI too: git mission init --ci github (or gitlab)",
         "On a server of your own: git mission init --pre-receive BARE-REPOSITORY",
     ]
-    return [*lines, ["Next: ", ('git mission plan "GOAL"', "bold"), ", or git mission create PLAN"]]
+    return [
+        *lines,
+        "",
+        ["Next: ", ('git mission plan "GOAL"', "bold"), ", or git mission create PLAN"],
+    ]
 
 
 def posted(done: list[Posted]) -> list[Line]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from gitmission.model.text import count, listing, one_line, printable
 from gitmission.rules.proposal import ASKED
-from gitmission.views.terminal import Line, indented, money, width
+from gitmission.views.terminal import Line, money, prose
 
 if TYPE_CHECKING:
     from gitmission.ops.plan import Proposal
@@ -14,15 +14,19 @@ if TYPE_CHECKING:
 def tree(proposal: "Proposal") -> list[Line]:
     plan = proposal["plan"]
     lines: list[Line] = [[(plan["id"], "bold"), ": ", one_line(plan["title"])]]
-    lines += indented(plan["goal"].partition(ASKED)[0], "  ")
+    lines += prose(plan["goal"].partition(ASKED)[0], "  ")
     if plan["assertions"]:
         lines += ["", ("Done when", "bold")]
-        lines += [f"  {a['id']}: {one_line(a['text'], 1000)}" for a in plan["assertions"]]
+    for a in plan["assertions"]:
+        lines += prose(f"{a['id']}: {one_line(a['text'], 1000)}", "  ", "    ")
     milestones: dict[str, list[dict[str, Any]]] = {}
     for feature in plan["features"]:
         milestones.setdefault(feature["milestone"], []).append(feature)
     for name, features in milestones.items():
-        lines += ["", (f"Milestone {one_line(name)}", "bold")]
+        lines += [
+            "",
+            (f"Milestone {one_line(name)}" if len(milestones) > 1 else "Features", "bold"),
+        ]
         for feature in features:
             lines += _branch(feature, feature is plan["features"][0], feature is features[-1])
     if proposal["commands"]:
@@ -41,7 +45,7 @@ def _branch(feature: dict[str, Any], first: bool, last: bool) -> list[Line]:
     told = "; ".join(f"{word} {listing(names)}" for word, names in facts.items() if any(names))
     return [
         [fork, (feature["id"], "cyan"), (f"  {told}" if told else "", "dim")],
-        stem + one_line(feature["description"], max((width() or 400) - len(stem), 20)),
+        *prose(one_line(feature["description"], 1000), stem, stem),
     ]
 
 
@@ -56,7 +60,7 @@ def _size(proposal: "Proposal") -> list[Line]:
     runs = f"{built}, then {judged} of each milestone" if judged else f"{built}, no validators"
     spent = money(proposal["usage"]["cost_usd"])
     return [
-        f"At least {count(proposal['least_runs'], 'agent run')}: {runs}.",
+        *prose(f"At least {count(proposal['least_runs'], 'agent run')}: {runs}."),
         f"The longest chain is {count(proposal['longest_chain'], 'feature')}."
         + (f" Planning cost {spent}." if spent else ""),
     ]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from gitmission.model.status import BlockerRow, FeatureRow, Status
 from gitmission.model.text import count, one_line
-from gitmission.views.terminal import Line, Span, duration, money, next_step, state, table
+from gitmission.views.terminal import Line, Span, duration, money, next_step, prose, state, table
 
 if TYPE_CHECKING:
     from gitmission.git.record import Summary
@@ -96,8 +96,9 @@ def outlook(status: Status, every: bool = False) -> list[Line]:
 
 
 def blockers(rows: list[BlockerRow], every: bool = False) -> list[Line]:
-    lines: list[Line] = [f"  {row['message']}" for row in (rows if every else rows[:MOST_BLOCKERS])]
-    if more := len(rows) - len(lines):
+    shown = rows if every else rows[:MOST_BLOCKERS]
+    lines = [line for row in shown for line in prose(row["message"], "  ", "    ")]
+    if more := len(rows) - len(shown):
         lines.append((f"  … and {more} more", "dim"))
     return lines
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 
 import click
@@ -70,6 +71,17 @@ def table(rows: Sequence[Sequence[Span]], indent: str = "", room: int | None = N
             line.pop()
         lines.append([indent, *line[:-1], (line[-1][0].rstrip(), line[-1][1])])
     return lines
+
+
+def prose(text: str, label: Span = "", under: str | None = None) -> list[Line]:
+    """Text after a label, broken between words to fit the terminal. Not for commands to copy."""
+    under = " " * len(spans(label)[0][0]) if under is None else under
+    parts = printable(text).strip().split("\n") if text.strip() else []
+    if room := width():
+        room = max(room - max(len(under), len(spans(label)[0][0])), 20)
+        wrap = textwrap.TextWrapper(room, break_long_words=False, break_on_hyphens=False).wrap
+        parts = [piece for part in parts for piece in wrap(part) or [""]]
+    return [[under if n else label, part] if part else "" for n, part in enumerate(parts)]
 
 
 def duration(seconds: float) -> str:

@@ -123,14 +123,10 @@ class _Page:
         return [_marked(row["status"]) + earlier, said, evidence]
 
     def _feature(self, row: FeatureEntry) -> list[str]:
-        setback = (
-            row["attempts"][-1]["reason"] if row["status"] == "failed" and row["attempts"] else ""
-        )
-        said = row["summary"] if row["status"] == "done" else setback
         return [
             _marked(row["status"]),
             self._linked(code(row["id"]), row),
-            text(said or row["description"]),
+            text(summary.outcome(row)),
             " ".join(text(commit[:10]) for commit in row["commits"][-3:]),
             _effort(row),
         ]

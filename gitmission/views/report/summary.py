@@ -52,6 +52,12 @@ def pieces(concern: Concern) -> list[str]:
     return [before, command, after]
 
 
+def outcome(row: FeatureEntry) -> str:
+    """What was done, why it failed, or else what is asked."""
+    setback = row["attempts"][-1]["reason"] if row["status"] == "failed" and row["attempts"] else ""
+    return (row["summary"] if row["status"] == "done" else setback) or row["description"]
+
+
 def progress(features: list[FeatureEntry]) -> str:
     statuses = [feature["status"] for feature in features if feature["status"] != "cancelled"]
     return f"{statuses.count('done')} of {len(statuses)}"

@@ -51,7 +51,8 @@ def test_a_shell_completes_commands_and_ids(repo, shell):
     repo.create("writer", "reader")
     repo.mission("completions")
     share = repo.machine.home / ".local/share"
-    for words, wanted in ("stat", "status"), ("show wr", "writer"), ("task ki", "kill"):
+    typed = {"stat": "status", "show wr": "writer", "task ki": "kill", "run --agent cl": "claude"}
+    for words, wanted in typed.items():
         offered = repo.run(program, "-c", SHELLS[shell].format(share=share, words=words)).stdout
         assert offered.replace(":", " ").split()[0] == wanted
         assert "reader" not in offered

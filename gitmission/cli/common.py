@@ -41,6 +41,12 @@ items_argument = click.argument(
 )
 
 
+def agent_option(help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(
+        "--agent", metavar="NAME", help=help, shell_complete=offering(completion.agents)
+    )
+
+
 def note(text: str) -> None:
     terminal.write([text], err=True)
 

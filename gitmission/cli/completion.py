@@ -51,6 +51,12 @@ def tasks(project: Project) -> list[str]:
     return list(Tasks(project.repo.local).stored())[-200:]
 
 
+def agents(project: Project) -> list[str]:
+    from gitmission.agents import registry
+
+    return registry.names(project.settings)
+
+
 def _under_way(project: Project) -> list[str]:
     from gitmission.ops import status
 

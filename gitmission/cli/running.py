@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from gitmission.cli import mode
-from gitmission.cli.common import emit, json_option, mode_option, note
+from gitmission.cli.common import agent_option, emit, json_option, mode_option, note
 from gitmission.cli.trust import approver, trust_option
 from gitmission.ops.project import Project
 from gitmission.ops.run import RunOptions, exit_status, prepare, run, start
@@ -17,7 +17,7 @@ from gitmission.views.status import brief
 
 _OPTIONS = [
     click.option("-j", "--jobs", type=click.IntRange(1, 1000), metavar="N", help="Agents at once."),
-    click.option("--agent", help="The agent for every feature that names none."),
+    agent_option("The agent for every feature that names none."),
     click.option(
         "--budget-usd", type=click.FloatRange(0), metavar="N", help="Pause at this spend."
     ),

@@ -100,7 +100,9 @@ def _part(project: Project, name: str, noun: str) -> tuple[Mission, str]:
         raise BadInput(f"Several missions have the {noun} {own}.", f"Say {' or '.join(choices)}.")
     close = nearest(own, (n for names in known.values() for n in names))
     command = "status" if noun == "feature" else "items"
+    others = not within and len(summaries(project)) > len(owners)
+    elsewhere = f"For one of another mission, say MISSION/{own}.\n" if others and not close else ""
     raise BadInput(
         f"There is no {noun} {own!r} in {listing(owners)}{close}.",
-        f"See them with: git mission {command} {owners[0]}",
+        f"{elsewhere}See them with: git mission {command} {owners[0]}",
     )

@@ -6,9 +6,21 @@ from datetime import UTC, datetime
 
 from gitmission.model.task import INTERRUPTED, Task
 from gitmission.model.text import one_line
-from gitmission.views.terminal import Line, Span, duration, indented, money, next_step, state, table
+from gitmission.views.terminal import (
+    Line,
+    Span,
+    duration,
+    indented,
+    money,
+    next_step,
+    state,
+    table,
+    width,
+)
 
 MOST = 50
+WIDE = 130
+"""The columns that a terminal needs for all of a task's cells."""
 
 
 def listing(tasks: list[Task], every: bool = False) -> list[Line]:
@@ -19,7 +31,14 @@ def listing(tasks: list[Task], every: bool = False) -> list[Line]:
     shown = [task for n, task in enumerate(tasks) if n >= first or task["status"] == "running"]
     hidden = len(tasks) - len(shown)
     more: list[Line] = [(f"… {hidden} earlier (--all shows them)", "dim")] if hidden else []
-    return more + table([_cells(task) for task in shown])
+    cells = _cells if (width() or WIDE) >= WIDE else _few_cells
+    return more + table([cells(task) for task in shown])
+
+
+def _few_cells(task: Task) -> list[Span]:
+    name, status, _, _, agent, _, took, _ = _cells(task)
+    what = task.get("feature") or f"{task['role']} {task.get('name') or task.get('prompt', '')}"
+    return [name, status, agent, _local(task["started"])[5:-3], took, what]
 
 
 def _cells(task: Task) -> list[Span]:

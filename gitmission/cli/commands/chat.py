@@ -4,7 +4,7 @@ import threading
 
 import click
 
-from gitmission.cli.common import emit, feature_argument, interactive, project
+from gitmission.cli.common import agent_option, emit, feature_argument, interactive, project
 from gitmission.errors import BadInput
 from gitmission.ops.chat import chat
 from gitmission.views.chat import chatted
@@ -12,7 +12,7 @@ from gitmission.views.chat import chatted
 
 @click.command("chat")
 @feature_argument
-@click.option("--agent", help="Another agent than the feature's own.")
+@agent_option("Another agent than the feature's own.")
 @click.option("--fresh", is_flag=True, help="Start a new session, even if there is one to resume.")
 def command(feature: str, agent: str | None, fresh: bool) -> None:
     """Open a feature's agent on its own screen, in the feature's worktree and session.

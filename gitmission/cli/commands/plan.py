@@ -7,7 +7,15 @@ from collections.abc import Iterator
 import click
 
 from gitmission.cli import editor
-from gitmission.cli.common import emit, interactive, json_option, note, project, read_file
+from gitmission.cli.common import (
+    agent_option,
+    emit,
+    interactive,
+    json_option,
+    note,
+    project,
+    read_file,
+)
 from gitmission.errors import MissionError
 from gitmission.model.document import MAX_PLAN, read_text
 from gitmission.model.status import Status
@@ -22,7 +30,7 @@ CHOICES = {"a": "accept", "e": "edit", "r": "reply", "q": "quit"}
 @click.command("plan")
 @click.argument("goal", nargs=-1, required=True)
 @click.option("-y", "--yes", is_flag=True, help="Record the plan without asking.")
-@click.option("--agent", help="The agent that plans.")
+@agent_option("The agent that plans.")
 @click.option("--base", metavar="BRANCH", help="The branch to build on, if not the current one.")
 @json_option
 def command(

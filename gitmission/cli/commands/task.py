@@ -5,6 +5,7 @@ import click
 
 from gitmission.cli import completion
 from gitmission.cli.common import (
+    agent_option,
     emit,
     json_option,
     mode_option,
@@ -32,7 +33,7 @@ def _exit_as(task: Task) -> None:
 
 @command.command("run")
 @click.argument("prompt")
-@click.option("--agent", help="The agent to ask.")
+@agent_option("The agent to ask.")
 @click.option("--name", help="A name for the list, and for the policy to go by.")
 @click.option("--snapshot", is_flag=True, help="Start from your files as they are, not from HEAD.")
 @mode_option

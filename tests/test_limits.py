@@ -1,6 +1,7 @@
 """Everything ends, and what is not the work's fault costs it nothing."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import pytest
 import real
 from harness import alive, feature, script, until
 
+from gitmission.agents.session import Owed
 from gitmission.local.tasks import Tasks
 from gitmission.rules.staffing import share
 
@@ -126,6 +128,15 @@ def test_an_agent_that_lingers_is_ended_with_all_it_started_and_its_work_is_used
     assert [f["attempts"] for f in repo.status()["features"]] == [1, 1, 1]
     assert [alive(pid) for pid in pids(repo)] == [False] * 6
     assert bystander.poll() is None
+
+
+def test_the_grace_of_a_quiet_program_counts_from_its_handoff(tmp_path):
+    owed = Owed(tmp_path / "handoff", lambda: True)
+    assert not owed.settled(600)
+    owed.path.touch()
+    assert not owed.settled(600)
+    os.utime(owed.path, (0, 0))
+    assert owed.settled(600)
 
 
 def test_agents_and_checks_do_not_wait_for_our_input(repo):

@@ -24,6 +24,13 @@ class Owed:
     path: Path
     reports_success: Callable[[], bool]
 
+    def settled(self, grace: float) -> bool:
+        """It reported success that long ago. Silence alone would cut a quiet program short."""
+        try:
+            return time.time() - self.path.stat().st_mtime > grace and self.reports_success()
+        except OSError:
+            return False
+
 
 def joined(program: Program, invocation: Invocation, own: AgentSettings) -> Program:
     """`program` has the folder, the environment, the prompt, and any words to put first."""
@@ -114,8 +121,9 @@ class _Watch:
 
     def _finished(self) -> bool:
         """An agent with sessions says when it has finished. For others, the handoff does."""
-        heard = self.heard
-        return heard.done or bool(not heard.session and self.owed and self.owed.reports_success())
+        if self.heard.done or self.heard.session or not self.owed:
+            return self.heard.done
+        return self.owed.settled(self.limits.grace)
 
     def _refusal(self, late: bool) -> Fault | None:
         fault = self.heard.retry and self.heard.retry.fault

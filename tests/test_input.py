@@ -115,10 +115,17 @@ def test_any_bytes_give_a_document_or_a_refusal(data):
 def test_bad_input_exits_with_2_and_writes_nothing(repo):
     repo.write({"plan.yaml": ONE + "    verfy: [x]\n"})
     assert "plan.yaml:5: unknown key" in repo.mission("create", "plan.yaml", code=2).stderr
+    nowhere = repo.mission("create", "-", stdin=ONE + "base: mian\n", code=2).stderr
+    assert "<stdin>:5: The base 'mian' is no local branch (did you mean 'main'?)" in nowhere
     repo.write({"plan.yaml": ONE, ".gitmission.yaml": "jobs: 2\nlimits: {timeout: soon}\n"})
     assert ".gitmission.yaml:2: timeout" in repo.mission("create", "plan.yaml", code=2).stderr
     assert repo.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
     assert not (repo.path / ".git/hooks/reference-transaction").exists()
+
+
+def test_a_plan_that_is_given_twice_is_told_so(repo):
+    repo.mission("create", "-", stdin=ONE)
+    assert "There is a mission" in repo.mission("create", "-", stdin=ONE, code=2).stderr
 
 
 def test_a_repository_needs_a_first_commit(repo):

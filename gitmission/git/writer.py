@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from gitmission.errors import GitFailed, Refused
+from gitmission.errors import BadInput, GitFailed, Refused
 from gitmission.git import commits
 from gitmission.git.commits import Move
 from gitmission.git.record import FORMAT_FILE, Record
@@ -46,12 +46,13 @@ class Writer(Record):
     def create(self, head: Head, event: Event, moves: Sequence[Move] = ()) -> Mission:
         def nothing_yet(tip: str | None) -> Mission:
             if taken := [name for name in self.folders(tip) if name.lower() == head.id.lower()]:
-                raise Refused(
+                raise BadInput(
                     f"There is a mission {taken[0]} already.",
                     f"Give the plan another 'id:', or change that one: git mission edit {taken[0]}",
                 )
             return Mission(head=head)
 
+        nothing_yet(self.tip())  # or its branch would be refused first, in vaguer words
         return self._write(nothing_yet, lambda _: event, moves)
 
     def update(

@@ -1,11 +1,12 @@
 """`create`: check a plan and record it as a mission."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from gitmission.errors import BadInput, Refused
 from gitmission.git.commits import Move
 from gitmission.local import marks
-from gitmission.model.document import nearest, parse
+from gitmission.model.document import Problem, nearest, parse
 from gitmission.model.mission import Event
 from gitmission.model.names import mission_branch
 from gitmission.model.plan import Plan
@@ -20,10 +21,22 @@ UNCHECKED = ".planner.yaml"
 """Ends the name of a planner's answer that is kept as it was written, because it was invalid."""
 
 
-def read_plan(data: bytes, source: str = "plan") -> Plan:
-    """The plan in a file's bytes. What is wrong with it is named by `source`, line and cause."""
+def read_plan(data: bytes, source: str = "plan", project: Project | None = None) -> Plan:
+    """The plan in a file's bytes. What is wrong with it is named by `source`, line and cause.
+
+    With a `project`, that includes a base that it lacks.
+    """
+
+    def problems(plan: Plan) -> Iterator[Problem]:
+        yield from plans.problems(plan)
+        if project and plan.base:
+            try:
+                choose_base(project, plan.base)
+            except BadInput as error:
+                yield ("base",), str(error)
+
     hint = "Nothing was written. Correct the plan, then run the command again."
-    return parse(Plan, data, source, hint, check=plans.problems)
+    return parse(Plan, data, source, hint, check=problems)
 
 
 def create(project: Project, plan: Plan, source: str = "") -> Status:

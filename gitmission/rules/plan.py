@@ -40,7 +40,8 @@ def edges(features: Sequence[FeatureSpec]) -> dict[str, list[str]]:
 def problems(plan: Plan) -> list[Problem]:
     found = [*_repeats("features", plan.features), *_repeats("assertions", plan.assertions)]
     if id_problem(mission_id(plan)) or mission_id(plan).lower() == "format.yaml":
-        found.append((("title",), "this gives the mission no usable id; add one with 'id:'"))
+        key = "id" if plan.id else "title"
+        found.append(((key,), "this gives the mission no usable id; choose one with 'id:'"))
     found += islice(_unknown_references(plan), MAX_PROBLEMS + 1)
     return found or list(_cycle(plan))
 

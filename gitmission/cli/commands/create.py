@@ -14,4 +14,6 @@ def command(plan: str, as_json: bool) -> None:
 
     No agent starts until `git mission run`.
     """
-    emit(create(project(), read_plan(*read_file(plan, MAX_PLAN)), plan), as_json, status.brief)
+    here = project()
+    found = read_plan(*read_file(plan, MAX_PLAN), here)
+    emit(create(here, found, plan), as_json, status.brief)

@@ -52,8 +52,10 @@ def test_a_dismissed_check_blames_nobody_until_it_has_passed_and_must_pass_in_th
     repo.agent("""case $F in fix-*) touch mended ;; esac; build""")
     repo.create("a", checks=["test -f mended"])
     repo.mission("run", code=1)
-    item = repo.json("items")[0]["id"]
-    repo.mission("dismiss", item, "--reason", "A later feature mends it.")
+    (item,) = repo.json("items")
+    assert item["feature"] == ""
+    deferred = repo.json("dismiss", item["id"], "--reason", "A later feature mends it.")
+    assert deferred["next"] == "git mission run m"
 
     status = repo.json("run", code=1)
 

@@ -44,7 +44,8 @@ class AssertionRow(TypedDict):
 
 class ItemRow(TypedDict):
     id: str
-    feature: str | None
+    feature: str
+    """Empty when no feature raised it."""
     severity: str
     description: str
     status: str

@@ -92,7 +92,7 @@ def _with_runner(project: Project, recorded: Status) -> Status:
         if live.get("starting") and shown["state"] in ("planned", "paused", "blocked"):
             shown["state"], shown["reason"] = "running", ""
         shown["run"] = RunRow(task=live["task"], pid=live["pid"], doing=live["doing"])
-        shown["next"] = f"git mission status {name} --watch"
+        shown["next"] = shown["next"] and f"git mission status {name} --watch"
     if live and live["features"]:
         shown["features"] = rows = list(shown["features"])
         for index, row in enumerate(rows):

@@ -145,7 +145,8 @@ def _checks(mission: Mission, branch: Branch) -> Iterator[Blocker]:
         elif not results[command].passed:
             items = [i for i in mission.items.values() if (i.kind, i.command) == ("check", command)]
             deferred = items and items[-1].status == "dismissed"
-            step = f"git mission fix {items[-1].id}" if deferred else _run(mission)
+            last_chance = deferred and not any(f.status == "pending" for f in mission.builders())
+            step = f"git mission fix {items[-1].id}" if last_chance else _run(mission)
             yield Blocker("check", f"{shown} fails on the tip", step)
 
 

@@ -24,7 +24,7 @@ def describe(mission: Mission, branch: Branch | None) -> Status:
         id=head.id,
         title=head.title,
         state=state,
-        reason=head.reason,
+        reason="nothing blocks it any more" if state == "blocked" and not blockers else head.reason,
         base=head.base,
         checks=head.checks,
         validators=list(head.validators),
@@ -77,7 +77,7 @@ def assertion_rows(mission: Mission, assertions: list[Assertion], tree: str) -> 
 def item_row(item: Item) -> ItemRow:
     return ItemRow(
         id=item.id,
-        feature=item.feature,
+        feature=item.feature or "",
         severity=item.severity,
         description=item.description,
         status=item.status,

@@ -21,7 +21,9 @@ def check_tip(mission: Mission, branch: Branch, ran: list[Ran], at: str) -> Even
     """Record the checks on a tip that no landing has proved: the base, or a person's commit."""
     draft = Draft(mission, at)
     known = mission.tip.deferred if mission.tip else []
-    where = f"{branch.tip[:8]}, a commit added to the mission" if branch.own else "the base"
+    where = "the base, before any agent's change"
+    if branch.own:
+        where = f"the mission's branch, at {branch.tip[:8]}"
     failing = [one for one in ran if not one.passed]
     for one in ran:
         if one.passed:
@@ -31,7 +33,7 @@ def check_tip(mission: Mission, branch: Branch, ran: list[Ran], at: str) -> Even
                 None,
                 kind="check",
                 severity="blocking",
-                description=f"the check {failure_of(one)} on {where}, before any agent's change",
+                description=f"the check {failure_of(one)} on {where}",
                 detail=one.output,
                 command=one.command,
             )

@@ -254,7 +254,9 @@ def test_a_person_takes_over_from_an_agent_and_meets_the_same_checks(repo):
     desk.write({"a.txt": "mine\n"})
     repo.mission("clean")
     assert repo.mission("take", "a").stdout.strip() == str(desk.path)
-    desk.mission("handoff", "a", "--file", "-", stdin="outcome: success\nsummary: By hand.\n")
+    desk.write({"said.yaml": "outcome: success\nsummary: By hand.\n"})
+    desk.mission("handoff", "a", "--file", "said.yaml")
+    assert "said.yaml" not in repo.git("ls-tree", "mission/m")
     assert repo.git("show", "mission/m:a.txt") == "mine"
     assert repo.json("run")["state"] == "complete"
     assert repo.calls().count("a") == 1

@@ -1,6 +1,7 @@
 """The worktree in which a person builds a feature. It is never lent to an agent."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from gitmission.agents.transcript import on_action
 from gitmission.engine.briefing import Briefer
@@ -63,6 +64,13 @@ class Desk:
                 note(setup_fault(broken).message)
         if conflicts:
             note(f"there are conflicts to resolve in {listing(conflicts)}")
+
+    def leave_out(self, file: Path) -> None:
+        """If this file is in the worktree, it is no part of the work."""
+        file, top, tenancy = file.resolve(), self.path.resolve(), self._slot.tenancy()
+        if tenancy and file.is_relative_to(top):
+            copied = [*tenancy.copied, str(file.relative_to(top))]
+            self._slot.move_in(tenancy.model_copy(update={"copied": copied}))
 
     def collect(self, tip: str) -> tuple[str, Work]:
         """Commit what is there, and leave it for its owner to go on with. Gives its base too."""

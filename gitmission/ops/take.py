@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from pathlib import Path
 from typing import TypedDict
 
 from gitmission.engine import recovery
@@ -49,8 +50,11 @@ def tip_of(project: Project, mission: Mission) -> str:
     return tip or recovery.ready_branch(project.writer, mission).tip
 
 
-def handoff(project: Project, feature: str, said: Handoff) -> Status:
-    """Commit what is in the taken worktree, and land it if it passes. Refused if it does not."""
+def handoff(project: Project, feature: str, said: Handoff, file: Path | None = None) -> Status:
+    """Commit what is in the taken worktree, and land it if it passes. Refused if it does not.
+
+    `file` is where the handoff was read from. It does not land.
+    """
     mission, found = find.feature(project, feature)
     by_hand.require_may_hand_in(prepare(project, mission.id, RunOptions(jobs=0)), found)
     full = f"{mission.id}/{found.id}"
@@ -59,6 +63,8 @@ def handoff(project: Project, feature: str, said: Handoff) -> Status:
         raise Refused(
             f"This clone has no worktree for {found.id}.", f"Try: git mission take {full}"
         )
+    if file:
+        desk.leave_out(file)
     base, work = desk.collect(tip_of(project, mission))
     result = AgentResult(
         task=new_id("p"),

@@ -50,7 +50,7 @@ def objection(result: AgentResult, feature: Feature) -> str | None:
     if not work.changes and not handoff.no_change and not feature.merges:
         if held := work.left_out + work.stranded:
             return f"no secret file or change inside a submodule can land: {listing(held)}"
-        return "the agent reported success, but changed nothing and gave no `no_change` reason"
+        return "it reported success, but changed nothing and gave no `no_change` reason"
     return None
 
 

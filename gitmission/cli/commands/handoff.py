@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import click
 
 from gitmission.cli.common import emit, feature_argument, json_option, project, read_file
@@ -23,4 +25,4 @@ def command(feature: str, file: str | None, summary: str | None, as_json: bool) 
         said = Handoff(outcome="success", summary=summary)
     else:
         raise click.UsageError("Give either --file HANDOFF or -m SUMMARY.")
-    emit(handoff(project(), feature, said), as_json, brief)
+    emit(handoff(project(), feature, said, Path(file) if file else None), as_json, brief)

@@ -55,4 +55,5 @@ def items(project: Project, mission: str | None = None, every: bool = False) -> 
 
 
 def _detail(mission: str, item: "Item") -> ItemDetail:
-    return cast(ItemDetail, {"mission": mission, **item.model_dump(mode="json")})
+    stored = item.model_dump(mode="json")
+    return cast(ItemDetail, {"mission": mission, **stored, "feature": item.feature or ""})

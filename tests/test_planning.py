@@ -108,9 +108,12 @@ def test_at_a_terminal_a_person_edits_replies_and_accepts(repo):
         os.close(descriptor)
 
 
-def test_artifacts_are_masked_listed_and_laid_before_the_agents(repo):
-    repo.agent("cp -r .mission-handoff/artifacts $T/seen; build")
-    repo.create()
+def test_artifacts_and_what_earlier_agents_learnt_are_laid_before_the_agents(repo):
+    tip = "issues: [{severity: suggestion, description: Mind the cache.}]"
+    repo.agent(
+        f"cp -r .mission-handoff/artifacts $T/seen; build; echo '{tip}' >>$GIT_MISSION_HANDOFF"
+    )
+    repo.create("a", feature("b", needs=["a"]))
     picture = bytes(range(256))
     (repo.folder / "mock-up.png").write_bytes(picture)
     name = "api/$(spec) é.md"
@@ -123,7 +126,8 @@ def test_artifacts_are_masked_listed_and_laid_before_the_agents(repo):
     assert [one["name"] for one in repo.json("artifact", "list")] == [name, "mock-up.png"]
     assert f".mission-handoff/artifacts/{name}" in repo.prompt("a")
     assert (repo.folder / "seen/mock-up.png").read_bytes() == picture
-    assert repo.files() == ["README", "a.txt"]
+    assert all(learnt in repo.prompt("b") for learnt in ("- a: Did a.", "- Mind the cache."))
+    assert repo.files() == ["README", "a.txt", "b.txt"]
 
 
 @pytest.mark.parametrize(

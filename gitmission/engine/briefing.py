@@ -37,12 +37,14 @@ class Briefer:
             start, more = self._merged(earlier, tip)
             conflicts = sorted({*conflicts, *more})
         raced = conflicts or feature.contested
+        builds_on = prompt_context.builds_on(mission, feature)
         told = self._told(
             "worker",
             mission,
             feature,
             assertions=mission.assertions_of(feature),
-            builds_on=prompt_context.builds_on(mission, feature),
+            builds_on=builds_on,
+            suggestions=self._suggestions(mission, builds_on[: prompt_context.NEAREST]),
             findings=[item for item in mission.open_items() if item.fix == feature.id],
             earlier_work=bool(earlier),
             conflicts=conflicts,
@@ -126,6 +128,12 @@ class Briefer:
             "correction": self.prompts.render("correction", **values),
             "files": files,
         }
+
+    def _suggestions(self, mission: Mission, features: list[Feature]) -> list[str]:
+        """They open no item, so only the handoffs have them."""
+        last = [(f.id, f.attempts[-1].task) for f in features if f.attempts]
+        handoffs = [a.handoff for a in self.record.accounts(mission.id, last) if a.handoff]
+        return [i.description for h in handoffs for i in h.issues if i.severity == "suggestion"]
 
     def _last_setback(self, mission: Mission, feature: Feature) -> Account | None:
         ended = [a for a in feature.attempts if a.result not in ("stopped", "unavailable")]

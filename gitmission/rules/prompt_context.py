@@ -5,6 +5,8 @@ from gitmission.model.record import Feature, Item
 
 MOST = 30
 """Entries that a prompt shows of any list."""
+NEAREST = 5
+"""Landed features whose suggestions a worker is told."""
 
 
 def builds_on(mission: Mission, feature: Feature) -> list[Feature]:

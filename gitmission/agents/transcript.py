@@ -6,7 +6,7 @@ import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gitmission.agents.protocol import Agent, Event
@@ -18,7 +18,9 @@ Listener = Callable[[dict[str, Any]], None]
 """Gets each event as it is logged: `type`, `text`, and `usage` or `raw` where they apply."""
 
 _OBJECT = re.compile(r'^(\{[ \t]*".*)\n?', re.MULTILINE)
-_parse = json.JSONDecoder(parse_constant=str).decode
+_decode = json.JSONDecoder(parse_constant=str).decode
+_SESSION = re.compile(r"\w[!-~]{0,200}")
+_TOO_MUCH = 1e11  # as dollars, tokens or seconds since the epoch
 _OTHER = Event("other")
 MAX_SAID = 50_000
 SINGLE_LINES = 10_000
@@ -145,5 +147,24 @@ def _tolerantly(read: Callable[[Any], Iterable[Event]], given: Any) -> list[Even
     """A CLI's events change from one version to the next, which must not end a mission."""
     events: list[Event] = []
     with contextlib.suppress(Exception):
-        events.extend(read(given))
+        events.extend(map(_believable, read(given)))
     return events
+
+
+def _believable(event: Event) -> Event:
+    """A session's id becomes an argument, and the numbers are added up and shown as times."""
+    counts = event.usage.model_dump().values() if event.usage else ()
+    if not all(0 <= (count or 0) < _TOO_MUCH for count in counts):
+        return _OTHER
+    if event.type == "session" and not _SESSION.fullmatch(event.text):
+        return _OTHER
+    if event.fault and not 0 <= (event.fault.resets or 0) < _TOO_MUCH:
+        return replace(event, fault=event.fault.model_copy(update={"resets": None}))
+    return event
+
+
+def _parse(line: str) -> Any:
+    """JavaScript can cut a character in two, and no file can hold the half that is left."""
+    if "\\ud" in line or "\\uD" in line:
+        line = json.dumps(_decode(line), ensure_ascii=False).encode(errors="replace").decode()
+    return _decode(line)

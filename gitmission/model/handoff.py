@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat
+from pydantic import BeforeValidator, Field
 
 from gitmission.model.base import Finding, Listed, Model, Outcome, Prose, Sentence, Severity
 from gitmission.model.document import MAX_HANDOFF, parse
@@ -56,7 +56,7 @@ class Handoff(Model):
         None, description="The reason, when success needed no change."
     )
     assertions: Annotated[dict[Prose, Ruling], BeforeValidator(lambda v: v or {})] = {}
-    cost_usd: Annotated[NonNegativeFloat | None, OrNothing] = None
+    cost_usd: Annotated[float | None, OrNothing] = Field(None, ge=0, lt=1e9)
 
 
 def read_handoff(data: bytes, source: str = "handoff") -> Handoff:

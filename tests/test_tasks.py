@@ -175,7 +175,12 @@ def test_the_users_policy_file_lies_beneath_the_settings_and_the_flags(repo):
     assert started["status"] == "running"
     assert repo.json("task", "wait", started["task_id"])["status"] == "completed"
     assert status("--name", "ours") == status("--foreground") == "completed"
-    for text, cause in ("{\n,", "policy.jsonc:2"), ('{"timeout_ms": "x"}', "jsonc: timeout_ms"):
+    faults = {
+        "{\n,": "policy.jsonc:2",
+        '{"timeoutMs": 1}': "jsonc: unknown key 'timeoutMs' (did you mean 'timeout_ms'?)",
+        " " * 70_000: "limit of 64 KB",
+    }
+    for text, cause in faults.items():
         file.write_text(text)
         assert cause in repo.mission("task", "run", "x", code=2).stderr
 

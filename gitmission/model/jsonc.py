@@ -23,6 +23,11 @@ def load(text: str) -> Any:
     return json5.loads(text, allow_duplicate_keys=False)
 
 
+def is_empty(text: str) -> bool:
+    """Whether it holds nothing but comments and space."""
+    return _skip(text, 0) == len(text)
+
+
 def add(text: str, within: Keys, key: str | None, value: Any) -> str:
     """Append to the object at `within`; with no key, to the array."""
     opening = _find(text, within)

@@ -18,6 +18,7 @@ MAX_TEXT = 20_000_000  # characters, once aliases are expanded
 Location = tuple[str | int, ...]
 _NULLS = ("", "~", "null", "Null", "NULL")
 _FENCED = re.compile(r"(\s*```\w*[ \r]*\n)(.*\n)```", re.DOTALL)
+_JSON_COMMENT = re.compile(r"(^|\s)// ")
 _HALVES = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
 # What JSON takes as it is, and YAML refuses or reads as the end of a line.
 _ONLY_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
@@ -79,6 +80,8 @@ def _syntax(text: str, error: MarkedYAMLError) -> YamlProblem:
         cause = "a tab indents this line; use spaces"
     elif any("\xa0" in line for line in lines):
         cause = "this line or the one above has a no-break space; type a plain space instead"
+    elif text.rstrip().endswith(("}", "]")) and (comment := _JSON_COMMENT.search(text)):
+        number, cause = text.count("\n", 0, comment.end()), "start a comment with #, not //"
     else:
         cause = " ".join(filter(None, [error.problem, error.context]))
     return YamlProblem(number + 1, f"not valid YAML: {cause}")

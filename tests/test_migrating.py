@@ -187,6 +187,14 @@ def test_an_export_imports_again_to_the_same_plan(text, command, name):
     assert importing.read(source, *rest, "out").plan == plan
 
 
+def test_an_entry_that_is_no_feature_spoils_no_other():
+    listed = read([{"id": "a", "description": "A."}, "stray", 3], "")
+    keyed = read({"a": {"description": "A."}}, "")
+
+    assert listed.plan == keyed.plan
+    assert listed.notes == ["Features left out for having no description: feature-2, feature-3"]
+
+
 def test_the_feature_that_confirms_an_import_keeps_its_id_through_an_export():
     def recorded(found):
         event = plans.creation(found.plan, Settings(), "main", "0", Signature(author="", at=""))
@@ -227,6 +235,7 @@ def test_an_import_is_offered_approved_and_measured_before_it_counts(repo):
     assert "csv-export/imported/handoffs/1.json" in repo.files("missions")
     repo.git("grep", "-F", repo.machine.home, "missions", code=1)
     assert "imported as csv-export" in repo.mission("import").stdout
+    assert "0 features landed" in repo.mission("gate", code=1).stdout
     assert "test -f endpoint.txt" in repo.mission("run", code=1).stderr
 
     repo.agent("[ $N = 1 ] || touch writer.txt; build")

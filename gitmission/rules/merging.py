@@ -57,7 +57,7 @@ def _accept(mission: Mission) -> str:
 def claims(mission: Mission, commands: bool) -> list[str]:
     """What the gate takes from the record. `commands` says whether their results are among it."""
     head = mission.head
-    landed = sum(f.status == "done" for f in mission.builders())
+    landed = sum(f.status == "done" and bool(f.attempts) for f in mission.builders())
     judged = [a for a in head.assertions if commands or not a.run]
     dismissed = sum(item.status == "dismissed" for item in mission.items.values())
     parts = [f"{count(landed, 'feature')} landed"]

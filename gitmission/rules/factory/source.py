@@ -24,6 +24,13 @@ def _texts(value: Any) -> list[str]:
     return list(filter(None, map(_text, value if isinstance(value, list) else [value])))
 
 
+def _entries(value: Any) -> Any:
+    """Features may be keyed by their ids. An entry that is no object describes nothing."""
+    if isinstance(value, dict):
+        return [{"id": key} | entry for key, entry in value.items() if isinstance(entry, dict)]
+    return [e if isinstance(e, dict) else {} for e in value] if isinstance(value, list) else value
+
+
 Text = Annotated[str, BeforeValidator(_text)]
 Texts = Annotated[list[str], BeforeValidator(_texts)]
 
@@ -85,7 +92,9 @@ class SourceFeature(_Loose):
 class Source(_Loose):
     """`features.json`"""
 
-    features: list[SourceFeature] = Field(min_length=1, max_length=MAX_FEATURES)
+    features: Annotated[list[SourceFeature], BeforeValidator(_entries)] = Field(
+        min_length=1, max_length=MAX_FEATURES
+    )
     exact: ExactPlan | None = Field(None, validation_alias="gitmission")
 
     @model_validator(mode="before")

@@ -136,14 +136,14 @@ def test_a_subagent_call_passes_unless_the_policy_says_otherwise(repo):
     rules = {"Plan": "ask", "fork": "background", "mission-worker": "background"}
     repo.settings(policy={"default_mode_by_agent_name": rules})
 
-    def decided(subagent, entrypoint="cli", code=0):
+    def decided(subagent, env=None, code=0):
         event = {"session_id": "s", "tool_input": {"subagent_type": subagent, "prompt": "Look."}}
-        how = {"stdin": json.dumps(event), "env": {"CLAUDE_CODE_ENTRYPOINT": entrypoint}}
+        how = {"stdin": json.dumps(event), "env": env}
         said = repo.mission("intercept", "claude", "call", code=code, **how).stdout
         return said and json.loads(said)["hookSpecificOutput"]["permissionDecision"]
 
     assert decided("Plan") == "ask"
-    assert decided("Plan", "sdk-cli") == ""
+    assert decided("Plan", {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}) == ""
     assert [decided(name) for name in ("Explore", "fork", "mission-worker")] == [""] * 3
     repo.write({".gitmission.yaml": "policy: ["})
     assert decided("Plan", code=1) == ""  # with 2, the host would block its own call

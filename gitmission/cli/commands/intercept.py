@@ -31,7 +31,7 @@ def _call(project: Project, host: str, event: dict[str, Any]) -> None:
     history = subagent == "fork" or bool(asked.get("task_id") or asked.get("resume"))
     nested = "agent_id" in event  # a subagent ends before a result could reach it
     call = delegate.Call(host, event["session_id"], subagent, asked["prompt"], history or nested)
-    attended = not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "sdk").startswith("sdk")
+    attended = not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
     mode, task = delegate.decide(project, call, can_ask=host == "claude" and attended)
     if mode == "foreground":
         return

@@ -74,7 +74,7 @@ def _items(mission: Mission) -> Iterator[Blocker]:
             step = _retry(mission, fix.id)
         else:
             step = f"git mission fix {item.id}, or git mission dismiss {item.id} --reason TEXT"
-        message = f"{item.id} ({item.severity}) is open: {one_line(item.description)}"
+        message = f"{item.id} ({item.kind}) is open: {one_line(item.description)}"
         if item.severity == "blocking" and not item.fix and item.kind in ("issue", "assertion"):
             message += " [limits.rounds was reached]"
         yield Blocker("item", message, step)

@@ -245,7 +245,7 @@ def test_a_cluster_that_cannot_be_used_is_refused_before_anything_changes(repo):
     cluster.add("west", PYTHONPATH=repo.folder / "old")
     assert "has gitmission 0.0.1, and this machine has gitmission" in refusal()
 
-    script(repo.folder / "bare/sitecustomize.py", "import sys; sys.modules['distributed'] = None")
+    script(repo.folder / "bare/distributed.py", "import no_such_dependency")
     assert "gitmission[cluster]" in refusal(env={"PYTHONPATH": str(repo.folder / "bare")})
 
     with socket.socket() as closed:

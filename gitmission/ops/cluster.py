@@ -1,6 +1,5 @@
 """Reach the Dask cluster of `run --cluster`."""
 
-import importlib.util
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
@@ -18,14 +17,14 @@ def connected(
     """Refuses a cluster on which the mission could not run."""
     if not address.strip():
         raise BadInput("--cluster has no address.", "Give the one that `dask scheduler` prints.")
-    if not importlib.util.find_spec("distributed"):
+    try:
+        from gitmission.engine.cluster import executor
+    except ImportError as error:
         raise BadInput(
-            "--cluster needs Dask, which is not installed.",
+            f"--cluster needs Dask, which is missing or broken: {error}.",
             "Add the extra gitmission[cluster]. In git mission's own source folder, run: "
             "uv tool install --force '.[cluster]'",
-        )
-    from gitmission.engine.cluster import executor
-
+        ) from None
     return executor.connected(
         address, project.writer, project.checkout, project.settings, mission, project.note
     )

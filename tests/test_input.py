@@ -57,6 +57,10 @@ def test_a_file_reads_the_same_however_it_was_saved(how):
         assert read(SAVED[how](text)) == read(text.encode())
 
 
+def test_json_may_hold_a_character_in_halves_or_only_one_half():
+    assert yamlio.load(json.dumps(["😀\ud83d", "\\ud83d"]).encode()) == ["😀?", "\\ud83d"]
+
+
 def test_ids_and_texts_stay_text():
     plan = read_plan(PLAN.encode())
     assert [f.id for f in plan.features] == ["1.10", "010"]

@@ -19,7 +19,7 @@ Location = tuple[str | int, ...]
 _NULLS = ("", "~", "null", "Null", "NULL")
 _FENCED = re.compile(r"(\s*```\w*[ \r]*\n)(.*\n)```", re.DOTALL)
 _JSON_COMMENT = re.compile(r"(^|\s)// ")
-_HALVES = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
+_HALVES = re.compile(r"\\\\|((?:\\u[dD][89a-fA-F][0-9a-fA-F]{2})+)")
 # What JSON takes as it is, and YAML refuses or reads as the end of a line.
 _ONLY_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 # What some YAML 1.1 or 1.2 reader would take for something other than text.
@@ -60,7 +60,7 @@ def load(data: bytes, most: int = MAX_ENTRIES) -> Any:
         raise YamlProblem(line, "this is not UTF-8 text; save the file as UTF-8") from None
     if fenced := _FENCED.fullmatch(text.rstrip()):  # as copied from a chat
         text = "\n" * fenced[1].count("\n") + fenced[2]
-    if text.lstrip().startswith("{"):  # JSON may escape a character in two halves; YAML may not
+    if text.lstrip().startswith(("{", "[")):  # JSON may escape a character in halves; YAML may not
         text = _HALVES.sub(_join_halves, text)
         text = _ONLY_IN_JSON.sub(lambda raw: f"\\u{ord(raw[0]):04x}", text)
     try:
@@ -88,7 +88,8 @@ def _syntax(text: str, error: MarkedYAMLError) -> YamlProblem:
 
 
 def _join_halves(match: re.Match[str]) -> str:
-    return json.loads(f'"{match[1]}"') if match[1] else match[0]
+    """A half on its own, left by a program that cut a text short, becomes a question mark."""
+    return json.loads(f'"{match[1]}"').encode(errors="replace").decode() if match[1] else match[0]
 
 
 def line_of(tree: Any, location: Location) -> int:

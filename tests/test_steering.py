@@ -292,6 +292,8 @@ def test_a_revert_undoes_one_feature_names_its_dependants_and_shuts_the_gate(rep
     stricter = plan(*map(feature, "abc"), checks=["test -f a.txt"])
     repo.mission("edit", "--file", "-", stdin=stricter)
     assert "`test -f a.txt` fails on the tip" in repo.mission("revert", "a").stdout
+    assert repo.json("retry", "a")["next"] == "git mission run m"
+    assert repo.json("run")["state"] == "complete"
 
 
 def test_a_persons_conflict_is_theirs_to_merge_and_what_they_merge_is_not_their_change(repo):

@@ -62,7 +62,7 @@ def _undoing(
     if merged.conflicts:
         since = history.changing(repo, landed[0], branch.tip, merged.conflicts)
         owners = (mission.features.get(branch.own.get(commit) or "") for commit in since)
-        later = [f.id for f in owners if f and f.id != name and f.holds_commits]
+        later = [f.id for f in owners if f and f.id != name and f.holds_commits and not f.merges]
         raise Refused(
             f"{name} cannot be undone by itself: {listing(later) or 'a later commit'} changed "
             f"the same lines of {listing(merged.conflicts)}. Nothing was changed.",

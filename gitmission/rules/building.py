@@ -120,6 +120,8 @@ def land(mission: Mission, batch: list[Landing], tip: Tip, settings: Settings, a
         _land_one(draft, landing, tip.ran, settings)
     raise_flaky(draft, draft.mission.features[names[0]], tip.ran)
     checks = [ran for ran in tip.ran if ran.command in mission.head.checks]
+    for command in (ran.command for ran in checks if ran.passed):
+        draft.settle("check", command)
     draft.put(tip.but(ran=checks, deferred=[ran.command for ran in checks if not ran.passed]))
     return draft.event(f"land {listing(names)}")
 

@@ -58,6 +58,12 @@ class Draft:
         if fix and unfinished and all(other.fix != fix.id for other in self.mission.open_items()):
             self.put(fix.but(status="cancelled"))
 
+    def settle(self, kind: str, command: str) -> None:
+        """A command that now passes ends its item, and the fix that has nothing left to do."""
+        for item in self.mission.open_items():
+            if (item.kind, item.command) == (kind, command):
+                self.close_item(item.but(status="fixed"))
+
     def add_fix(self, items: list[Item], round_: int, **fields: Any) -> Feature:
         """One feature that settles these items when it lands."""
         raisers = [self.mission.features.get(item.feature or "") for item in items]

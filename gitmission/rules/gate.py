@@ -10,7 +10,7 @@ from gitmission.model.status import BlockerRow
 from gitmission.model.text import count, listing, one_line
 from gitmission.rules import validation
 from gitmission.rules.assertions import judgements
-from gitmission.rules.schedule import waits
+from gitmission.rules.schedule import restoring, waits
 
 
 class Blocker(NamedTuple):
@@ -68,6 +68,8 @@ def _leaks(mission: Mission, branch: Branch) -> Iterator[Blocker]:
 def _items(mission: Mission) -> Iterator[Blocker]:
     for item in mission.open_items():
         fix = mission.features.get(item.fix or "")
+        if item.kind == "check" and not fix:
+            fix = next(iter(restoring(mission)), None)
         if fix and fix.status == "pending":
             step = _run(mission)
         elif fix and fix.status == "failed":

@@ -57,12 +57,21 @@ def gathering(mission: Mission) -> dict[str, Feature]:
     }
 
 
+def restoring(mission: Mission) -> list[Feature]:
+    """Reverted features that are to be built again. A check may well be failing for lack of one."""
+    return [
+        f
+        for f in mission.features.values()
+        if f.reverted and not f.holds_commits and f.status in ("pending", "failed")
+    ]
+
+
 def ready(mission: Mission, busy: Container[str], chains: dict[str, int]) -> list[Feature]:
     """Validators and fixes first, then the longest chain of dependants, then plan order."""
     held = gathering(mission)
     found = [f for f, waiting in waits(mission) if not (waiting or f.taken_by or f.id in held)]
     if red := [item for item in mission.open_items() if item.kind == "check"]:
-        repairs = {item.fix for item in red}
+        repairs = {item.fix for item in red} | {feature.id for feature in restoring(mission)}
         found = [feature for feature in found if feature.id in repairs]
     # Two losers of a race on one file would only race again, so they go one at a time.
     claimed = {path for feature in found if feature.id in busy for path in feature.contested}

@@ -27,7 +27,7 @@ def check_tip(mission: Mission, branch: Branch, ran: list[Ran], at: str) -> Even
     failing = [one for one in ran if not one.passed]
     for one in ran:
         if one.passed:
-            _settle(draft, "check", one.command)
+            draft.settle("check", one.command)
         elif one.command not in known:
             draft.add_item(
                 None,
@@ -88,7 +88,7 @@ def measure(
             at=at,
         )
         if one.passed:
-            _settle(draft, "assertion", one.command)
+            draft.settle("assertion", one.command)
         elif milestone := milestone_of.get(assertion.id):
             earlier = mission.measured.assertions.get(assertion.id)
             if not (earlier and (earlier.tree, earlier.asked) == (tree, wording(assertion))):
@@ -99,10 +99,3 @@ def measure(
     for milestone, items in failed.items():
         draft.fix_within_limit(items, last_round(mission, milestone) + 1, settings.limits.rounds)
     return draft.event(", ".join(f"{name} {j.status}" for name, j in judged.items()))
-
-
-def _settle(draft: Draft, kind: str, command: str) -> None:
-    """A command that now passes ends its item, and the fix that has nothing left to do."""
-    for item in draft.mission.open_items():
-        if (item.kind, item.command) == (kind, command):
-            draft.close_item(item.but(status="fixed"))

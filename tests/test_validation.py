@@ -77,6 +77,18 @@ def test_an_assertion_with_a_command_is_decided_by_it_alone(repo):
     assert "wanted" in repo.files()
 
 
+def test_a_persons_commit_at_the_limit_of_rounds_mends_a_failed_assertion(repo):
+    failed = "say 'outcome: success' 'summary: x' 'assertions: {A: {status: failed}}'"
+    repo.agent(user_testing=f"if test -f mended; then ok; else {failed}; fi")
+    repo.settings(limits={"rounds": 1})
+    repo.create(feature("a", fulfills=["A"]), assertions=[{"id": "A", "text": "It works."}])
+    repo.mission("run", code=1)
+    repo.git("switch", "-q", "mission/m")
+    repo.commit({"mended": ""})
+
+    assert [item["status"] for item in repo.json("run")["items"]] == ["fixed"]
+
+
 def test_fixes_of_fixes_end_at_the_limit_of_rounds(repo):
     repo.agent(
         """echo $F >$F.txt

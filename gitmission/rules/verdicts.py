@@ -57,8 +57,20 @@ def judge(
         )
     )
     _fix(draft, mission, validator, blocking, settings)
+    _close_mended(draft, judged, result.started)
     found = f"found {count(len(blocking), 'fault')}" if blocking else "could not judge everything"
     return draft.event(f"{validator.id} {'passed' if passed else found}")
+
+
+def _close_mended(draft: Draft, judged: dict[str, Judgement], started: str) -> None:
+    """An assertion that was left to a person, and passes on later work, has been mended."""
+    for item in draft.mission.open_items():
+        now = judged.get(item.assertion or "")
+        then = draft.mission.verdicts.get(item.feature or "")
+        if not (now and then) or item.fix or started < item.raised:
+            continue
+        if now.status == "passed" and now.tree != then.tree:
+            draft.close_item(item.but(status="fixed"))
 
 
 def _fix(

@@ -109,6 +109,17 @@ def test_a_running_mission_takes_up_an_edit_a_note_a_cancel_and_a_kill(repo):
     assert repo.features() == dict.fromkeys("abe", "done") | {"c": "cancelled", "d": "failed"}
 
 
+def test_the_checks_of_a_cancelled_feature_are_not_waited_for(repo):
+    at = repo.folder / "a"
+    repo.create(feature("a", verify=[f"echo $$ >{at}.new; mv {at}.new {at}.pid; sleep 600"]))
+    run = repo.start("run")
+    check = began(repo, "a")
+
+    repo.mission("cancel", "a")
+
+    assert run.wait(60) == 0 and not alive(check)
+
+
 def test_a_requirement_changed_in_the_editor_is_no_longer_met(repo):
     repo.agent('grep -o "Build a.*" "$T/prompts/$F.$N" | head -1 >a.txt; ok')
     assertion = {"id": "A", "text": "It is there.", "run": "test -f a.txt"}

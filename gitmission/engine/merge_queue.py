@@ -27,6 +27,8 @@ class Batch:
     commit: str
     tree: str
     landings: list[Landing]
+    outdated: bool = False
+    """Some of it is no longer wanted, so its checks may stop."""
 
     @property
     def names(self) -> list[str]:
@@ -70,17 +72,26 @@ class MergeQueue:
         """Start on the next batch. Says whether any work was sent back instead."""
         run = self.run
         before = len(self.deliveries)
-        if self.batch or not self.deliveries or run.stop.is_set() or run.checked_out_in:
+        if not self.deliveries or run.stop.is_set():
             return False
-        for name, delivery in list(self.deliveries.items()):
-            if not attempts.still_wanted(run.mission, name, delivery.asked):
-                self._discard(delivery)
+        self._drop_outdated()
+        if self.batch or run.checked_out_in:
+            return len(self.deliveries) < before
         features = [run.mission.features[name] for name in busy if name in run.mission.features]
         reserved = {path: feature.id for feature in features for path in feature.contested}
         batch = self._stack(self.order.next_batch(reserved))
         if batch.landings:
             self._check(batch)
         return len(self.deliveries) < before
+
+    def _drop_outdated(self) -> None:
+        for name, delivery in list(self.deliveries.items()):
+            if attempts.still_wanted(self.run.mission, name, delivery.asked):
+                continue
+            if self.batch and name in self.batch.names:
+                self.batch.outdated = True
+            else:
+                self._discard(delivery)
 
     def _stack(self, names: list[str]) -> Batch:
         run = self.run
@@ -122,7 +133,7 @@ class MergeQueue:
         alone = first.work.commit if first.work and moved else None
         self._show(batch, "checking")
         then = partial(self._checked, batch, own, optional)
-        run.check(batch.commit, batch.tree, commands, optional, then, alone)
+        run.check(batch.commit, batch.tree, commands, optional, then, alone, lambda: batch.outdated)
 
     def _show(self, batch: Batch, phase: str) -> None:
         for name in batch.names:
@@ -144,7 +155,9 @@ class MergeQueue:
             self.batch = batch
             theirs = [failed[-1].command]
             then = partial(self._tried_without, batch, checked)
-            self.run.check(branch.tip, branch.tree, theirs, theirs, then)
+            self.run.check(
+                branch.tip, branch.tree, theirs, theirs, then, moot=lambda: batch.outdated
+            )
 
     def _tried_without(self, batch: Batch, checked: CheckResult, without: CheckResult) -> None:
         """Another feature's command counts against a batch only if it passes without it."""

@@ -171,8 +171,9 @@ class Run:
         optional: list[str],
         then: Callable[[CheckResult], None],
         alone: str | None = None,
+        moot: Callable[[], bool] = bool,
     ) -> None:
-        """Run the commands that have not passed on this tree before."""
+        """Run the commands that have not passed on this tree before, until that is `moot`."""
 
         def fact(command: str) -> object:
             return tree, command, self.settings.setup, self.settings.wrap, self.settings.copy_files
@@ -196,7 +197,7 @@ class Run:
         started = time.monotonic()
 
         def work() -> CheckResult:
-            line = Line(listen, self.stop.is_set)
+            line = Line(listen, lambda: self.stop.is_set() or moot())
             return self.executor.check(job, line) if job.commands else CheckResult()
 
         def done(result: CheckResult) -> None:

@@ -283,6 +283,17 @@ def test_a_feature_that_is_given_back_keeps_what_the_person_built(repo):
     assert {"mine.txt", "a.txt"} <= set(repo.files())
 
 
+def test_clean_puts_away_what_was_taken_of_a_cancelled_mission(repo):
+    repo.create("a")
+    desk = Path(repo.json("take", "a")["path"])
+    (desk / "mine.txt").write_text("x")
+    repo.mission("cancel", "m")
+
+    repo.mission("clean")
+
+    assert not desk.exists() and repo.git("log", "--all", "--", "mine.txt")
+
+
 def test_a_revert_undoes_one_feature_names_its_dependants_and_shuts_the_gate(repo):
     repo.agent("case $F in c) echo c >b.txt; ok;; *) build;; esac")
     repo.create(

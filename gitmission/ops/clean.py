@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from typing import TypedDict
 
+from gitmission.engine.desk import Desk
 from gitmission.errors import MissionError
 from gitmission.git import pool, shelf
 from gitmission.local.tasks import Tasks
@@ -11,6 +12,7 @@ from gitmission.ops import find
 from gitmission.ops.project import Project
 
 LOGS_KEPT = timedelta(days=30)
+_WORK = f"refs/heads/{work_branch('', '').rstrip('/')}/"
 
 
 class Cleaned(TypedDict):
@@ -28,6 +30,8 @@ def clean(project: Project) -> Cleaned:
     record = project.writer
     logs = Tasks(project.repo.local).drop_logs((datetime.now(UTC) - LOGS_KEPT).isoformat())
     done = Cleaned(worktrees=[], branches=[], kept_under=shelf.KEPT, logs=logs, left=[])
+    states = {summary["id"]: summary["state"] for summary in find.summaries(project)}
+    _close_desks(project, states, done)
     for slot in pool.idle_slots(project.repo):
         if slot.path.exists():  # one with its dependencies installed can take a while
             project.note(f"removing {slot.path.name}")
@@ -36,16 +40,26 @@ def clean(project: Project) -> Cleaned:
                 done["worktrees"].append(str(slot.path))
         except MissionError as error:
             done["left"].append(error.message)
-    states = {summary["id"]: summary["state"] for summary in find.summaries(project)}
     with record.lock():
         shelf.put_away(project.repo, _finished(project, states, done), "clean")
     return done
 
 
+def _close_desks(project: Project, states: dict[str, str], done: Cleaned) -> None:
+    """What a person had taken of a mission that has ended goes on its branch."""
+    for ref in project.repo.refs(_WORK):
+        name, _, feature = ref.removeprefix(_WORK).partition("/")
+        if states.get(name) in ("merged", "cancelled"):
+            try:
+                Desk(project.repo, name, feature).close()
+            except MissionError as error:
+                done["left"].append(error.message)
+
+
 def _finished(project: Project, states: dict[str, str], done: Cleaned) -> dict[str, str]:
     """A cancelled mission keeps `mission/<id>`: its work is nowhere else in plain sight."""
     tips = {}
-    ours = [f"refs/heads/{mission_branch('')}", f"refs/heads/{work_branch('', '').rstrip('/')}/"]
+    ours = [f"refs/heads/{mission_branch('')}", _WORK]
     for ref, (tip, checked_out_in) in project.repo.refs(*ours).items():
         branch = ref.removeprefix("refs/heads/")
         name = branch.split("/")[1]

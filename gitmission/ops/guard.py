@@ -116,6 +116,18 @@ def _guard_base(project: Project, update: Update, new: str, missions: list[str])
     for name in missions:
         if brought := [f for f in found if f.mission == name]:
             require_open(project, update.branch, brought, _blockers(project, name))
+            if update.route == "merge":
+                _require_whole(repo, name, new)
+
+
+def _require_whole(repo: Repo, name: str, new: str) -> None:
+    """An earlier commit of the branch, as on a remote that is behind, lacks the later fixes."""
+    tip = repo.branch_tip(f"mission/{name}")
+    if tip and tip != new and repo.is_ancestor(new, tip):
+        raise Refused(
+            f"{new[:8]} is only a part of the mission {name}, which was validated as a whole.",
+            f"Merge all of it with: git mission merge {name}",
+        )
 
 
 def _once_on(repo: Repo, branch: str) -> list[str]:

@@ -9,7 +9,7 @@ from gitmission.model.names import mission_branch, now
 from gitmission.model.record import Merge, Ran
 from gitmission.model.status import Status
 from gitmission.model.text import below, listing, one_line
-from gitmission.ops import checking, find, trust
+from gitmission.ops import checking, find, guard, trust
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
 from gitmission.rules import base_moves, merging, steering
@@ -101,6 +101,8 @@ def _bring(
             return old, past
         checkout.require_idle(repo, base)
         new, tree = _merged(project, mission, branch, old)
+        if not forced:
+            _require_no_stowaway(project, mission, old, new)
         if tree != branch.tree and mission.head.checks and tree not in checked:
             trust.require_approved(project, mission, approve, "merge")
             checked[tree] = checking.run_on(
@@ -116,6 +118,19 @@ def _bring(
         f"{base} moved each time that the checks ran, so nothing was merged.",
         f"When it is quieter, run: git mission merge {name}",
     )
+
+
+def _require_no_stowaway(project: Project, mission: Mission, old: str, new: str) -> None:
+    """Another mission's work that was merged into this one has its own gate to pass."""
+    base = mission.head.base
+    others = [
+        summary["id"]
+        for summary in find.unmerged(project.record.summaries())
+        if summary["base"] == base and summary["id"] != mission.id
+        if summary["state"] != "cancelled"
+    ]
+    if others:
+        guard.require_allowed(project, guard.Update("merge", base, new, old), others)
 
 
 def _merged(project: Project, mission: Mission, branch: Branch, base: str) -> tuple[str, str]:

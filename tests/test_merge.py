@@ -144,11 +144,22 @@ def test_a_merge_with_plain_git_is_recorded_by_the_next_command(name, complete):
 
 
 def test_part_of_the_work_or_a_reset_branch_is_no_merge(complete):
+    assert "only a part" in sh(complete, "git merge mission/m~", code=128).stderr
     sh(complete, f"{OWN}; git cherry-pick mission/m~")
     assert complete.status()["state"] == "complete"
     assert "not what was checked" in sh(complete, "git merge mission-work/m/c", code=128).stderr
     sh(complete, "git branch -f mission/m main")
     assert complete.status()["state"] == "blocked"
+
+
+def test_unfinished_work_does_not_ride_in_on_another_mission(unfinished):
+    unfinished.create("z", id="n")
+    unfinished.git("branch", "-f", "mission/n", "mission/m")
+    unfinished.agent()
+    unfinished.settings()
+    unfinished.mission("run", "n")
+
+    assert "work of the mission m" in unfinished.mission("merge", "n", code=1).stderr
 
 
 def test_a_merge_that_left_no_trace_is_named_with_already(complete):

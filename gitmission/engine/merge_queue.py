@@ -30,6 +30,9 @@ class Batch:
     outdated: bool = False
     """Some of it is no longer wanted, so its checks may stop."""
 
+    def moot(self) -> bool:
+        return self.outdated
+
     @property
     def names(self) -> list[str]:
         return [landing.result.feature for landing in self.landings]
@@ -133,7 +136,7 @@ class MergeQueue:
         alone = first.work.commit if first.work and moved else None
         self._show(batch, "checking")
         then = partial(self._checked, batch, own, optional)
-        run.check(batch.commit, batch.tree, commands, optional, then, alone, lambda: batch.outdated)
+        run.check(batch.commit, batch.tree, commands, optional, then, alone, batch.moot)
 
     def _show(self, batch: Batch, phase: str) -> None:
         for name in batch.names:
@@ -155,9 +158,7 @@ class MergeQueue:
             self.batch = batch
             theirs = [failed[-1].command]
             then = partial(self._tried_without, batch, checked)
-            self.run.check(
-                branch.tip, branch.tree, theirs, theirs, then, moot=lambda: batch.outdated
-            )
+            self.run.check(branch.tip, branch.tree, theirs, theirs, then, moot=batch.moot)
 
     def _tried_without(self, batch: Batch, checked: CheckResult, without: CheckResult) -> None:
         """Another feature's command counts against a batch only if it passes without it."""

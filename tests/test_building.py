@@ -97,6 +97,13 @@ def test_a_second_attempt_that_changes_nothing_lands_the_first_ones_commit(repo)
     assert "kept" in repo.files()
 
 
+def test_a_worktree_that_is_deleted_under_its_agent_costs_only_that_attempt(repo):
+    repo.agent('build; test $N = 2 || { git add -A; git commit -qm A; rm -rf "$PWD"; }')
+    repo.create("a")
+
+    assert [f["attempts"] for f in repo.json("run")["features"]] == [2]
+
+
 def test_words_are_no_result(repo):
     repo.agent("""case $F in
         asks) echo 'Which database should I use?' ;;

@@ -114,6 +114,8 @@ class Watch:
 
     def findings(self) -> list[str]:
         """What the agent did, each as the rest of a sentence about it."""
+        if not self.worktree.top.is_dir():
+            return []
         ran = [command for command in self._commands() if command.name in _MOVES_REFS]
         whole = self._trace.exists()  # `git clean -x` takes it
         self._trace.unlink(missing_ok=True)

@@ -19,6 +19,7 @@ from gitmission.model.names import mission_branch, now, work_branch
 from gitmission.model.record import Usage
 from gitmission.model.settings import Settings
 from gitmission.model.task import INTERRUPTED, Task
+from gitmission.model.text import listing
 from gitmission.rules import attempts, triage
 
 
@@ -87,7 +88,7 @@ def _interrupted(task: Task, settings: Settings, mission: Mission) -> Event | No
     return attempts.interrupt(mission, result, INTERRUPTED, settings, now())
 
 
-def ready_branch(record: Writer, mission: Mission) -> Branch:
+def ready_branch(record: Writer, mission: Mission, note: Callable[[str], None]) -> Branch:
     """The mission's branch, brought to where it should be if that loses nothing."""
     repo = record.repo
     ref = f"refs/heads/{mission_branch(mission.id)}"
@@ -99,6 +100,8 @@ def ready_branch(record: Writer, mission: Mission) -> Branch:
         move = Move(ref, target, branch.tip if branch else None)
         record.writable_tip([move])
         commits.move(repo, [move], "bring the branch up to date")
+    if branch and branch.lost:
+        note(f"put {listing(sorted(branch.lost))} back on the branch; `revert` undoes a feature")
     moved = branches.read(repo, mission)
     assert moved
     return moved

@@ -180,7 +180,7 @@ def _drive(project: Project, name: str, asked: RunOptions) -> None:
         note=project.note,
         interrupt=asked.interrupt,
     )
-    branch = recovery.ready_branch(record, mission)
+    branch = recovery.ready_branch(record, mission, project.note)
     executor = asked.executor or ThisMachine(project.repo)
     with Log(Tasks(project.repo.local).log(asked.task)) as log, contextlib.ExitStack() as stack:
         if asked.cluster is not None:

@@ -47,7 +47,7 @@ def take(project: Project, feature: str) -> Taken:
 
 def tip_of(project: Project, mission: Mission) -> str:
     tip = project.repo.branch_tip(mission_branch(mission.id))
-    return tip or recovery.ready_branch(project.writer, mission).tip
+    return tip or recovery.ready_branch(project.writer, mission, project.note).tip
 
 
 def handoff(project: Project, feature: str, said: Handoff, file: Path | None = None) -> Status:

@@ -95,6 +95,11 @@ def test_the_worktrees_of_a_bare_clone_share_one_record_and_one_lock(machine):
 
     assert (main.path / "a.txt").exists() and not (other.path / "a.txt").exists()
     assert top.status()["state"] == "merged"
+    top.git("worktree", "remove", "--force", "main")  # now only the bare HEAD names the base
+    other.create("b", id="n", base="main")
+    other.mission("run")
+    other.mission("merge")
+    assert "b.txt" in top.files("main")
 
 
 def test_a_detached_head_needs_a_named_base_and_stays_where_it_is(repo):

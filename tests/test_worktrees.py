@@ -111,16 +111,18 @@ git -C app add file; git -C app commit -qm Scaffold; ok"""
     assert repo.git("--git-dir", history, "log", "--format=%s") == "Scaffold"
 
 
-def test_a_folder_left_read_only_does_not_spoil_its_worktree(repo):
+def test_a_read_only_folder_or_a_file_hidden_from_git_does_not_spoil_its_worktree(repo):
     if os.geteuid() == 0:
         repo.prefix = [real.system("setpriv"), "--bounding-set=-dac_override,-dac_read_search"]
     repo.commit({".gitignore": "cache\n"})
-    repo.agent("mkdir cache && touch cache/file && chmod 500 cache && build")
-    repo.create("a", "b")
+    hide = "echo $F >>README; git add README; git update-index --assume-unchanged README"
+    repo.agent(f"{hide}; mkdir cache && touch cache/file && chmod 500 cache && build")
+    repo.create("a", feature("b", needs=["a"]))
 
     repo.mission("run", "-j1")
     repo.mission("clean")
 
+    assert repo.git("show", "mission/m:README").split()[-2:] == ["a", "b"]
     assert worktrees(repo) == []
 
 
@@ -170,6 +172,8 @@ esac"""
     assert repo.git("rev-parse", "mission/m:lib") == newer
     repo.mission("clean")
     assert worktrees(repo) == []
+    assert "new commits of added, lib" in repo.mission("merge").stderr
+    assert repo.git("rev-parse", "main:lib") == newer
     assert (repo.path / "lib/code").read_text() == "2\n"
 
 

@@ -74,8 +74,8 @@ def require_idle(repo: Repo, branch: str) -> Path | None:
             if os.fsdecode(name.read_bytes()).strip() == ref:
                 raise _busy(branch, name.parent.name)
     place = repo.refs(ref)[ref].checked_out_in
-    if not place or not Path(place).is_dir():
-        return None
+    if not place or not Path(place).is_dir() or Path(place) not in repo.worktrees():
+        return None  # git names a bare repository too, for the branch of its HEAD
     if operation := _under_way(Path(Git(Path(place))("rev-parse", "--absolute-git-dir"))):
         raise _busy(branch, operation)
     return Path(place)

@@ -30,6 +30,12 @@ def _pinned(git: Git, revision: str) -> dict[str, str]:
     return {p: head.split()[2] for head, _, p in entries if p in paths and " commit " in head}
 
 
+def moved(git: Git, old: str, new: str) -> list[str]:
+    """The submodules that `new` adds, or has at another commit."""
+    before = _pinned(git, old)
+    return [path for path, commit in _pinned(git, new).items() if before.get(path) != commit]
+
+
 def _opened(folder: Path) -> Git | None:
     return Git(folder, folder / ".git") if (folder / ".git").exists() else None
 

@@ -60,7 +60,7 @@ class Worktree(Git):
     def reset(self, commit: str, branch: str | None, keep: list[str]) -> None:
         """Exactly the commit's files, and the ignored paths in `keep`."""
         self._recover()
-        if (self.git_dir / "info/sparse-checkout").exists():  # inherited; work needs every file
+        if (self.git_dir / "info/sparse-checkout").exists() or (branch and self._overlooks()):
             for name in "info/sparse-checkout", "index":
                 (self.git_dir / name).unlink(missing_ok=True)
         place = ["--no-track", "--ignore-other-worktrees", "-B", branch] if branch else ["--detach"]
@@ -71,6 +71,10 @@ class Worktree(Git):
             self._make_removable()
             self._clean(keep)
         submodules.fill(self, self.repo.checkout)
+
+    def _overlooks(self) -> bool:
+        """Whether an earlier agent told git to assume that some file never changes."""
+        return any(entry[0] not in "HM" for entry in self.run("ls-files", "-vz").fields)
 
     def _clean(self, keep: list[str]) -> None:
         self("clean", "-qffd" if keep else "-qffdx")

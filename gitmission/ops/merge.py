@@ -2,7 +2,7 @@
 
 from gitmission.errors import BadInput, Refused
 from gitmission.git import branch as branches
-from gitmission.git import checkout, commits
+from gitmission.git import checkout, commits, submodules
 from gitmission.local import runs
 from gitmission.model.mission import Branch, Mission
 from gitmission.model.names import mission_branch, now
@@ -113,6 +113,9 @@ def _bring(
         if failed and not forced:
             raise _broken(project, mission, old, failed[0])
         checkout.advance(repo, base, old, new, f"git mission merge {name}")
+        if moved := submodules.moved(repo, old, new):
+            update = "git submodule update --init --recursive"
+            project.note(f"{base} has new commits of {listing(moved)}. Check them out: {update}")
         return new, past + [f"merged with {base}, {failure_of(ran)}" for ran in failed]
     raise Refused(
         f"{base} moved each time that the checks ran, so nothing was merged.",

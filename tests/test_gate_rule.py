@@ -117,6 +117,8 @@ def breaks(mission, branch):
     yield [], [tip.path], branch
     yield [], [], replace(branch, own=branch.own | {"by hand": None})
     yield [], [], replace(branch, tree="newer")
+    yield [], [], replace(branch, leaks=(".env",))
+    yield [v.but(tree="old") for v in mission.verdicts.values()], [], branch
     yield [], [], None
 
 

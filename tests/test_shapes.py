@@ -172,16 +172,22 @@ cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; printf -- '{signature}
     assert "gpgsig" in repo.git("cat-file", "commit", "mission/m")
 
 
-def test_the_projects_commit_hooks_see_an_agents_commits_and_lose_no_work(repo):
+def test_neither_commit_hooks_nor_a_filter_that_fails_loses_work(repo):
     for hook in "pre-commit", "commit-msg":
         script(
             repo.path / ".git/hooks" / hook, f"#!/bin/sh\necho $0 >>{repo.folder}/hooked\nexit 1\n"
         )
-    repo.agent("build; git add -A; git commit -qm Refused")
+    repo.write({".git/info/attributes": "*.late filter=broken\n"})
+    repo.git("config", "filter.broken.required", "true")
+    repo.agent("build; [ -e kept.late ] || { git add -A; git commit -qm No; echo x >kept.late; }")
     repo.create()
 
+    stopped = repo.mission("run", code=1).stderr
+
+    assert "work-1 could not be committed" in stopped and "filter 'broken' failed" in stopped
+    repo.write({".git/info/attributes": ""})
     repo.mission("run")
     repo.mission("merge")
 
-    assert (repo.path / "a.txt").exists()
+    assert (repo.path / "a.txt").exists() and (repo.path / "kept.late").exists()
     assert len((repo.folder / "hooked").read_text().splitlines()) == 1

@@ -88,7 +88,7 @@ class Connection:
             if theirs != f"{package} {ours}":
                 raise MissionError(
                     f"{who} has {theirs}, and this machine has {package} {ours}.",
-                    f"Run `pip install '{package}=={ours}'` there, and start it again.",
+                    f"Install {package} {ours} there from the same source, and start it again.",
                 )
 
     def submit(

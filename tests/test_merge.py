@@ -90,6 +90,17 @@ def test_a_clash_with_a_base_that_moved_becomes_a_fix(files, named, complete):
     assert (complete.path / "a.txt").read_text() == "both\n"
 
 
+def test_a_clash_that_a_person_has_dealt_with_needs_no_fix(complete):
+    complete.commit({"a.txt": "other\n"})
+    complete.mission("merge", code=1)
+    complete.git("reset", "-q", "--hard", "HEAD~")
+    complete.commit({"broken": ""})
+    assert "test ! -e broken" in complete.mission("merge", code=1).stderr
+    complete.git("revert", "--no-edit", "HEAD")
+
+    assert complete.json("merge")["state"] == "merged"
+
+
 def test_a_forced_merge_is_recorded_with_its_author_reason_and_blockers(unfinished):
     assert LOOSE_END in unfinished.mission("merge", code=1).stderr
     assert LOOSE_END in unfinished.mission("gate", code=1).stdout

@@ -9,7 +9,7 @@ from gitmission.model.names import mission_branch, now
 from gitmission.model.record import Merge, Ran
 from gitmission.model.status import Status
 from gitmission.model.text import below, listing, one_line
-from gitmission.ops import checking, find, guard, trust
+from gitmission.ops import checking, find, guard, trust, upkeep
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
 from gitmission.rules import base_moves, merging, steering
@@ -89,7 +89,7 @@ def _bring(
     repo = project.repo
     checked: dict[str, list[Ran]] = {}
     for _ in range(TRIES + 1):
-        mission = project.writer.load(name)
+        mission = upkeep.drop_past_clashes(project, project.writer.load(name))
         base = mission.head.base
         branch = branches.read(repo, mission)
         past = _passable(project, mission, branch, forced)

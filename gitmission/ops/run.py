@@ -16,7 +16,7 @@ from gitmission.model.names import new_id
 from gitmission.model.settings import Settings
 from gitmission.model.status import Status
 from gitmission.model.task import Started
-from gitmission.ops import cluster, find, runner, supervisor, trust
+from gitmission.ops import cluster, find, runner, supervisor, trust, upkeep
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
 from gitmission.ops.supervisor import Claim
@@ -172,6 +172,7 @@ def _drive(project: Project, name: str, asked: RunOptions) -> None:
 
     record, settings = project.writer, project.settings
     mission = recovery.clear_up(record, name, settings, project.note, but=asked.task)
+    mission = upkeep.drop_past_clashes(project, mission)
     options = Options(
         task=asked.task,
         jobs=settings.jobs if asked.jobs is None else asked.jobs,

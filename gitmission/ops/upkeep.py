@@ -3,15 +3,15 @@
 import contextlib
 
 from gitmission.errors import MissionError
-from gitmission.git import arrival
+from gitmission.git import arrival, commits
 from gitmission.git import branch as branches
 from gitmission.git.record import Summary
 from gitmission.local import cache, marks, runs
 from gitmission.model.mission import Mission
-from gitmission.model.names import mission_branch
+from gitmission.model.names import mission_branch, now
 from gitmission.model.record import Merge
 from gitmission.ops.project import Project
-from gitmission.rules import merging
+from gitmission.rules import base_moves, merging
 from gitmission.rules.gate import blockers
 
 
@@ -64,3 +64,24 @@ def _plain_merge(project: Project, mission: Mission) -> Merge | None:
             by = by.but(author=found.committer or by.author, agent=False)
             return Merge(commit=found.commit, by=by, forced_past=past, unapproved=bool(past))
     return None
+
+
+def drop_past_clashes(project: Project, mission: Mission) -> Mission:
+    """A fix would merge in a commit of the base that a person has since dealt with."""
+    awaited = base_moves.awaited_merges(mission)
+    past = [name for name, commit in awaited.items() if _is_past(project, mission, commit)]
+    if not past:
+        return mission
+    return project.writer.update(mission.id, lambda m: base_moves.lapsed(m, past, now()))
+
+
+def _is_past(project: Project, mission: Mission, clash: str) -> bool:
+    repo = project.repo
+    tip, base = repo.branch_tip(mission_branch(mission.id)), repo.branch_tip(mission.head.base)
+    if not (tip and base and repo.commit_of(clash)):
+        return False
+    if repo.is_ancestor(clash, tip):  # merged by hand
+        return True
+    if clash != base and repo.is_ancestor(clash, base):  # a later commit may have mended it
+        return not commits.merge(repo, tip, base).conflicts
+    return not any(repo.is_ancestor(clash, one) for one in branches.base_tips(repo, mission.head))

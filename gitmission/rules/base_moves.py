@@ -37,6 +37,26 @@ def breakage(mission: Mission, base_tip: str, ran: Ran, at: str) -> Event | None
     return draft.event(f"a check fails once merged with {base}; add a fix that merges it")
 
 
+def awaited_merges(mission: Mission) -> dict[str, str]:
+    """Each open clash that no person has taken, with the commit of the base that it is with."""
+    found = {}
+    for item in mission.open_items():
+        fix = mission.features.get(item.fix or "")
+        if item.kind == "base" and fix and fix.merges and not fix.taken_by:
+            found[item.id] = fix.merges
+    return found
+
+
+def lapsed(mission: Mission, names: list[str], at: str) -> Event | None:
+    """These clashes are past. If the base has another, that is found as the first was."""
+    if not (names := [name for name in awaited_merges(mission) if name in names]):
+        return None
+    draft = Draft(mission, at)
+    for name in names:
+        draft.close_item(mission.items[name].but(status="fixed"))
+    return draft.event(f"{listing(names)} is past: {mission.head.base} or the branch has changed")
+
+
 def _merge_in(draft: Draft, base_tip: str, description: str, detail: str = "") -> None:
     milestone = milestones(draft.mission)[-1].name
     item = draft.add_item(

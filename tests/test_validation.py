@@ -7,7 +7,7 @@ BOTH = ["scrutiny", "user-testing"]
 
 def test_a_rounds_findings_become_one_fix_and_the_next_round_sees_only_what_is_new(repo):
     repo.agent(
-        scrutiny="""touch vandalised; case $F in
+        scrutiny="""touch vandalised; git switch -qC "own-$F"; case $F in
             *-one-1-*) say 'outcome: failure' 'summary: No.' \\
                 'issues: [{severity: blocking, description: It is a stub.}]' ;;
             *-one-2-*) say 'outcome: success' 'summary: Yes.' \\
@@ -38,6 +38,7 @@ def test_a_rounds_findings_become_one_fix_and_the_next_round_sees_only_what_is_n
     assert "+++ b/fix-" in second
     assert f"{repo.git('rev-parse', 'mission/m')} A B" in (repo.folder / "judged").read_text()
     assert "vandalised" not in repo.files()
+    assert "own-" not in repo.git("worktree", "list")
 
 
 def test_a_validator_without_a_usable_verdict_passes_nothing_and_blames_nobody(repo):

@@ -63,7 +63,8 @@ class Slot:
         """Keep the tenant's work. Until this succeeds the worktree is lent to nobody else."""
         tenancy = self.tenancy()
         work = None
-        if tenancy and tenancy.branch and (worktree := Worktree.find(self.repo, self.path)):
+        worktree = Worktree.find(self.repo, self.path) if tenancy else None
+        if worktree and tenancy and tenancy.branch:
             stale_locks.unlock(self.repo, f"refs/heads/{tenancy.branch}")
             try:
                 work = worktree.keep_work(tenancy)
@@ -73,6 +74,8 @@ class Slot:
                     + error.message,
                     "Remove the cause there, then run the command again.",
                 ) from None
+        elif worktree:
+            worktree.step_off()
         if work and work.stranded:
             self.beside("kept").touch()
         self.beside("tenancy").unlink(missing_ok=True)

@@ -130,6 +130,12 @@ class Worktree(Git):
         self._recover()
         return Leavings(self, tenancy, kept_folder(self.repo, tenancy.task)).keep()
 
+    def step_off(self) -> None:
+        """Leave a branch that a tenant switched to. Nobody else could move it or check it out."""
+        head = self.git_dir / "HEAD"
+        if head.is_file() and head.read_bytes().startswith(b"ref:"):
+            self.run("update-ref", "--no-deref", "HEAD", "HEAD", ok=None)
+
     def return_to(self, branch: str) -> None:
         """Step back on to the branch that `keep_work` has just committed on."""
         self("symbolic-ref", "HEAD", f"refs/heads/{branch}")

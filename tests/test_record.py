@@ -1,6 +1,6 @@
 """The record: readable, atomic, versioned, and honest about damage."""
 
-from harness import feature
+from harness import ROOT, Checkout, feature
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -40,6 +40,36 @@ def by_hand(repo, files):
         path.write_text(change(path.read_text()))
     repo.git(*git, "commit", "-qam", "Edit by hand", env={"GIT_MISSION_WRITING": "1"})
     repo.git("worktree", "remove", repo.folder / "edit")
+
+
+def test_a_record_of_the_first_format_opens_whole_and_can_be_changed(machine):
+    fixture, repo = ROOT / "tests/fixtures/format-1", Checkout(machine, machine.folder / "repo")
+    repo.path.mkdir()
+    repo.git("init", "-q", "-b", "missions")
+    repo.git("--work-tree", fixture / "record", "add", "-A")
+    repo.git("commit", "-qm", "The record")
+    repo.git("fast-import", "--quiet", stdin=(fixture / "code.fast-export").read_text())
+    repo.git("switch", "-qf", "main")
+
+    assert {m["id"]: (m["state"], m["done"]) for m in repo.json("list")} == {
+        "done": ("merged", 4),
+        "open": ("paused", 3),
+        "given-up": ("cancelled", 1),
+        "forced": ("merged", 2),
+        "slipped": ("merged", 2),
+    }
+    said = {
+        "done": ["It follows later.", "No user has such files.", "grep -x 2", ".env", "$1.05"],
+        "open": ["They clash.", "It buffers.", "Not needed.", "is flaky", "timed out"],
+        "forced": ["The demo is today."],
+    }
+    for name, texts in said.items():
+        report = repo.mission("report", name).stdout.replace("\\", "")
+        assert [text for text in texts if text not in report] == []
+    artifact = repo.mission("artifact", "get", "done", "notes/design.md").stdout
+    assert artifact == "Rows end in CRLF.\n"
+    blockers = repo.json("retry", "open/right")["blockers"]
+    assert "right has not landed" in [blocker["message"] for blocker in blockers]
 
 
 def test_a_newer_format_is_refused(repo):

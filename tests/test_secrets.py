@@ -70,6 +70,7 @@ def test_secret_files_are_kept_here_and_named_whether_or_not_the_agent_committed
     repo.agent(
         """echo A=dummy-one >.env; echo dummy-two >Credentials.JSON; cp "$T/key" deploy.pem
 echo A= >.env.example; build
+echo '//host/:_authToken=dummy-npm-0003' >.npmrc; echo 'export API_KEY=$(pass key)' >.envrc
 case $F in
 commits) echo changed >test.key; git add -A; git commit -qm All;;
 removes) git add -A; git commit -qm All; git rm -q .env; git commit -qm Oops;;
@@ -80,10 +81,10 @@ esac"""
     done = repo.mission("run")
 
     landed = {".env.example", "README", "commits.txt", "leaves.txt", "removes.txt", "test.key"}
-    assert set(repo.files()) == landed
+    assert set(repo.files()) == landed | {".envrc"}
     assert repo.git("show", "mission/m:test.key") == "changed"
     assert "dummy-" not in everything(repo) and "PRIVATE KEY" not in everything(repo)
-    assert ": .env, Credentials.JSON, deploy.pem" in done.stderr
+    assert ": .env, .npmrc, Credentials.JSON, deploy.pem" in done.stderr
     kept = repo.path / ".git/mission/kept"
     assert [path.read_text() for path in kept.glob("*/.env")] == ["A=dummy-one\n"] * 2
     assert ["+A=dummy-one" in p.read_text() for p in kept.glob("*/commits.patch")] == [True] * 2

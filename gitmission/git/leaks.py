@@ -44,6 +44,8 @@ class Scanner:
 
     def is_secret_file(self, path: str, data: bytes) -> bool:
         named = path in self._copied or files.is_secret(path)
+        if not named and files.matching(files.SECRET_IF_FILLED, [path]):
+            return bool(secrets.unmistakable(secrets.values_in(data.decode(errors="replace"))))
         return named or secrets.is_private_key(data)
 
     def values_in(self, data: bytes) -> list[bytes]:

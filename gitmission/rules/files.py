@@ -20,6 +20,7 @@ SECRET = (
     "*.tfstate.backup", "*.jks", "*.keystore", "*.ppk", ".htpasswd", ".dev.vars", ".vault-token",
     "kubeconfig", "**/.kube/config", "**/.docker/config.json", ".credentials.json",
 )
+SECRET_IF_FILLED = (".npmrc", ".yarnrc", ".yarnrc.yml", ".envrc", "*.tfvars", "pip.conf")
 LITTER = (
     "__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", "node_modules/", ".DS_Store",
     ".venv/",

@@ -44,6 +44,7 @@ def test_with_no_usable_agent_nothing_changes(repo):
         ({}, ["--agent", "gemini"], "npm install -g @google/gemini-cli"),
         ({}, ["--agent", "gemni"], "did you mean 'gemini'"),
         ({"agents": {"mine": {"command": "no-such-program -x"}}}, [], "no-such-program"),
+        ({"agents": {"mine": {"command": "./README"}}}, [], "make it executable: ./README"),
     ]:
         repo.write({".gitmission.yaml": json.dumps(settings)})
         assert told in repo.mission("run", *flags, code=2).stderr
@@ -51,7 +52,7 @@ def test_with_no_usable_agent_nothing_changes(repo):
     assert not (repo.folder / "state").exists()
     assert not (repo.path / ".git/mission/tasks").exists()
 
-    repo.settings(agents={"bot": {"command": "./not-there"}})
+    repo.settings(agents={"bot": {"command": "./not-there"}}, setup=["true"])
     assert "the agent did not start" in repo.mission("run", code=1).stderr
     assert repo.status()["features"][0]["attempts"] == 0
 

@@ -31,6 +31,8 @@ def test_a_new_project_needs_an_agent_that_starts_and_valid_settings(repo):
     assert not (repo.path / ".git/hooks/reference-transaction").exists()
     repo.write({".gitmission.yaml": "roles: {worker: codx}"})
     assert "'codex'" in found(repo)["agents"]["message"]
+    repo.write({".gitmission.yaml": "agents: {mine: {command: ./not-there}}"})
+    assert "./not-there" in found(repo)["agents"]["cure"]
     repo.write({".gitmission.yaml": "job: 2"})
     assert list(found(repo)) == ["settings"]
 

@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Callable
 from functools import cache
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitmission.agents.claude import Claude
@@ -96,6 +97,13 @@ def _in_shell(word: str) -> bool:
 
 def installed(name: str, settings: Settings) -> bool:
     return program(name, settings) is not None
+
+
+def require_script(name: str, settings: Settings, checkout: Path) -> None:
+    """A command such as `./my-agent` is a file of the checkout, unless `setup` may make it."""
+    first = re.match(r"\./[\w/.+-]+(?=\s|$)", own(name, settings).command or "")
+    if first and not (settings.setup or shutil.which(checkout / first[0])):
+        raise missing([name], settings)
 
 
 def has_screen(name: str, settings: Settings) -> bool:

@@ -177,16 +177,17 @@ def _agents(project: Project) -> Iterator[_Finding]:
             yield _fault(error)
     with ThreadPoolExecutor() as threads:
         names = registry.names(settings)
-        for findings in threads.map(lambda n: _agent(n, settings, n in relied_on), names):
+        for findings in threads.map(lambda n: _agent(project, n, settings, n in relied_on), names):
             yield from findings
 
 
-def _agent(name: str, settings: Settings, relied_on: bool) -> list[_Finding]:
+def _agent(project: Project, name: str, settings: Settings, relied_on: bool) -> list[_Finding]:
     own = registry.own(name, settings)
     try:
         if not registry.installed(name, settings):
             cure = registry.way_to_get(name, settings)
             return [_Finding("absent", f"{name} is not installed", cure)]
+        registry.require_script(name, settings, project.checkout)
         about = "a program of yours" if own.command else registry.version(name, settings)
     except MissionError as error:
         return [_Finding("fault" if relied_on else "warning", error.message, error.hint)]

@@ -113,6 +113,8 @@ def _require_agents(project: Project, mission: Mission, options: RunOptions) -> 
             for name in usable(staffing.agents_for(role, own, options.agent, settings), settings)
         }
     here = sorted(names) if options.cluster is None else []
+    for name in here:
+        registry.require_script(name, settings, project.checkout)
     return [keys for name in here if (keys := registry.inherited_keys(name, settings))]
 
 

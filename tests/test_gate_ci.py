@@ -143,6 +143,6 @@ def test_a_server_takes_a_missions_work_only_with_a_record_that_lets_it(machine,
     assert "only ever grows" in push("+missions~:missions", 1)
     assert "only ever grows" in push(":missions", 1)
     gating.finish(repo)
-    assert LOOSE_END in push("side:main", 1)
+    assert "git mission sync" in push("side:main", 1)
     push("missions side:main")
     assert (machine.folder / "pushes").read_text().count("refs/heads/") == 5

@@ -62,7 +62,12 @@ def _judge(
         standing = entry_blockers(mission, branch)
         if standing or not mission.head.merge:
             brought = [f for f in found if f.mission == name]
-            require_open(project, update.branch, brought, standing, tip or "")
+            try:
+                require_open(project, update.branch, brought, standing, tip or "")
+            except Refused as error:
+                if repo.record_branch not in pushed:
+                    error.hint += "\nIf your record is further on, share it first: git mission sync"
+                raise
 
 
 def _tip(repo: Repo, mission: Mission, pushed: Update | None) -> str | None:

@@ -284,9 +284,10 @@ def test_a_feature_that_is_given_back_keeps_what_the_person_built(repo):
 
 
 def test_clean_puts_away_what_was_taken_of_a_cancelled_mission(repo):
-    repo.create("a")
-    desk = Path(repo.json("take", "a")["path"])
+    repo.create("a", feature("b", needs=["a"]))
+    desk = Path(repo.json("take", "b")["path"])
     (desk / "mine.txt").write_text("x")
+    assert "handoff" not in str(repo.status()["blockers"]), "it cannot be handed in before a"
     repo.mission("cancel", "m")
 
     repo.mission("clean")

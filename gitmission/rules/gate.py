@@ -93,7 +93,7 @@ def _features(mission: Mission, branch: Branch) -> Iterator[Blocker]:
         if not feature.builds:
             continue
         need = mission.features.get(waiting or "")
-        if feature.taken_by:
+        if feature.taken_by and not waiting:
             step = f"git mission handoff {mission.id}/{feature.id} --file HANDOFF"
             yield Blocker("feature", f"{feature.id} was taken by {feature.taken_by}", step)
         elif need and need.status == "cancelled":

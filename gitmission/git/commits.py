@@ -112,8 +112,3 @@ def set_refs(repo: Repo, refs: dict[str, str]) -> None:
     if refs:
         lines = (f"update {ref} {to}" if to else f"delete {ref}" for ref, to in refs.items())
         repo("update-ref", "--stdin", stdin=plumbing.lines(lines))
-
-
-def read_blobs(repo: Repo, names: list[str]) -> list[bytes | None]:
-    """Many files in one call, each named by its id or as `<commit>:<path>`."""
-    return repo.reader.contents(names)

@@ -106,13 +106,12 @@ def uninstall(repo: Repo) -> list[str]:
         _stored(repo, name).unlink(missing_ok=True)
         if not repo.run("config", "--remove-section", _section(name), ok=None).status:
             removed.append(f"{_section(name)} in git's config")
-    vars(repo).pop("config", None)
+    repo.reread_config()
     return removed
 
 
 def _reads_config_hooks(repo: Repo) -> bool:
-    number = repo.ask("version").text.split()[2]
-    return tuple(map(int, number.split(".")[:2])) >= CONFIG_HOOKS_SINCE
+    return repo.git_is_at_least(CONFIG_HOOKS_SINCE)
 
 
 def _section(name: str) -> str:
@@ -143,4 +142,4 @@ def _configure(repo: Repo, name: str) -> None:
         command = f'{skip} || {{ gate={path}; [ ! -f "$gate" ]; }} || sh "$gate"'
         repo("config", f"{_section(name)}.command", command)
         repo("config", f"{_section(name)}.event", name)
-        vars(repo).pop("config", None)
+        repo.reread_config()

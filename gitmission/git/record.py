@@ -5,7 +5,7 @@ import json
 from typing import TypedDict
 
 from gitmission.errors import GitFailed, MissionError, Refused
-from gitmission.git import commits
+from gitmission.git import plumbing
 from gitmission.git.repo import Repo
 from gitmission.local import cache
 from gitmission.model import yamlio
@@ -71,7 +71,7 @@ class Record:
     def require_known_format(self, tip: str) -> None:
         if tip == self._understood:
             return
-        (data,) = commits.read_blobs(self.repo, [f"{tip}:{FORMAT_FILE}"])
+        (data,) = self.repo.reader.contents([f"{tip}:{FORMAT_FILE}"])
         try:
             version = int(yamlio.load(data or b"")["version"])
         except (yamlio.YamlProblem, LookupError, TypeError, ValueError):
@@ -113,7 +113,7 @@ class Record:
                 open_items=0,
             )
         head = mission.head
-        built = [f for f in mission.features.values() if f.builds and f.status != "cancelled"]
+        built = [f for f in mission.builders() if f.status != "cancelled"]
         return Summary(
             id=name,
             title=head.title,
@@ -169,12 +169,11 @@ class Record:
             ).fields
         except GitFailed:
             return None  # the earlier commit is gone
-        pairs = zip((f.split() for f in fields[::2]), fields[1::2], strict=True)
-        return {path: None if change == "D" else blob for (*_, blob, change), path in pairs}
+        return plumbing.changed_blobs(fields)
 
     def _apply(self, name: str, earlier: Mission | None, blobs: dict[str, str | None]) -> Mission:
         wanted = [(p, blob, model) for p, blob in blobs.items() if blob and (model := model_for(p))]
-        contents = commits.read_blobs(self.repo, [blob for _, blob, _ in wanted])
+        contents = self.repo.reader.contents([blob for _, blob, _ in wanted])
         documents: list[Document] = []
         for (path, _, model), data in zip(wanted, contents, strict=True):
             document: Document = self._parse(model, data, f"{name}/{path}")
@@ -190,9 +189,7 @@ class Record:
         mission = (earlier or Mission(head=head)).after(documents, removed)
         if not mission.features:
             raise _Unreadable(f"{name}/features", "there are no features")
-        if any(_rewires(earlier, d) for d in documents) and (
-            found := ring([f for f in mission.features.values() if f.builds])
-        ):
+        if any(_rewires(earlier, d) for d in documents) and (found := ring(mission.builders())):
             raise _Unreadable(f"{name}/features/{found[0]}.yaml", "its needs are circular")
         return mission
 
@@ -216,7 +213,7 @@ class Record:
                 blobs = self._listed(name, commit)
                 self._apply(name, None, blobs)
                 handoffs = {p: b for p, b in blobs.items() if b and p.startswith("handoffs/")}
-                contents = commits.read_blobs(self.repo, list(handoffs.values()))
+                contents = self.repo.reader.contents(list(handoffs.values()))
                 for path, data in zip(handoffs, contents, strict=True):
                     self._parse(Account, data, path)
                 return commit
@@ -232,7 +229,7 @@ class Record:
         tip = self._loaded[name][0] if name in self._loaded else self.tip()
         # Git searches a folder anew for each path that it is asked for.
         ids = self._listed(name, tip) if tip and len(paths) > WORTH_LISTING else {}
-        return commits.read_blobs(self.repo, [ids.get(p) or f"{tip}:{name}/{p}" for p in paths])
+        return self.repo.reader.contents([ids.get(p) or f"{tip}:{name}/{p}" for p in paths])
 
     def accounts(self, name: str, attempts: list[tuple[str, str]]) -> list[Account]:
         """The handoff files of these attempts, each given as its feature and its task."""

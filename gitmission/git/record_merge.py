@@ -59,7 +59,7 @@ def _merged_files(
             files |= _documents(writer, one, reconcile.merge(was, one, other, now(), tip, clashes))
         taken |= {f"{name}/{path}": blob for path, blob in changed.items()}
     present = {path: blob for path, blob in taken.items() if blob}
-    contents = dict(zip(present, commits.read_blobs(repo, list(present.values())), strict=True))
+    contents = dict(zip(present, repo.reader.contents(list(present.values())), strict=True))
     return dict.fromkeys(taken) | contents | files
 
 

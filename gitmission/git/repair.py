@@ -25,7 +25,7 @@ def restore(record: Writer, mission: str) -> None:
             hint = f"See its history: git log -p {record.repo.record_branch} -- {mission}"
             raise Refused(f"No good commit of {mission} was found.", hint)
         paths = commits.differing(record.repo, good, tip, mission)
-        contents = commits.read_blobs(record.repo, [f"{good}:{path}" for path in paths])
+        contents = record.repo.reader.contents([f"{good}:{path}" for path in paths])
         message = f"{mission}: restore as it was at {good[:12]}\n"
         new = record.commit_files([tip], dict(zip(paths, contents, strict=True)), message)
         commits.move(record.repo, [Move(record.ref, new, tip)], mission)

@@ -38,7 +38,8 @@ def landmarks(repo: Repo, base: str, start: str) -> dict[str, str]:
     """The refs that builds and agents look for: the base, and tags from which versions are made."""
     ref = f"refs/heads/{base}"
     tip = repo.branch_tip(base) or start
-    return _listed(repo, f"--merged={tip}", "refs/tags") | {ref: tip}
+    tags = repo.refs("refs/tags", below=tip)
+    return {name: tag.commit for name, tag in tags.items()} | {ref: tip}
 
 
 def uses_lfs(repo: Repo, commit: str) -> bool:
@@ -62,12 +63,6 @@ def ensure(origin: Origin) -> Path:
 
 def holdings(repo: Repo) -> list[str]:
     """What need not be sent again. Only the latest commits are named, which imply the rest."""
-    received = list(_listed(repo, "--sort=-committerdate", RECEIVED))
+    received = list(repo.refs(RECEIVED, newest_first=True))
     commits.set_refs(repo, dict.fromkeys(received[_REMEMBERED:], ""))
-    return list(_listed(repo, RECEIVED, "refs/tags").values())
-
-
-def _listed(repo: Repo, *asked: str) -> dict[str, str]:
-    words = repo("for-each-ref", "--format=%(refname) %(objectname)", *asked).replace("\n", " ")
-    fields = words.split(" ") if words else []
-    return dict(zip(fields[::2], fields[1::2], strict=True))
+    return [ref.commit for ref in repo.refs(RECEIVED, "refs/tags").values()]

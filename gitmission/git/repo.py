@@ -143,9 +143,13 @@ class Repo(Git):
         git_dir, common, *top = map(Path, lines)
         return cls(top[0] if top else git_dir, git_dir, common)
 
-    def refs(self, *patterns: str) -> dict[str, Ref]:
+    def refs(self, *patterns: str, newest_first: bool = False, below: str = "") -> dict[str, Ref]:
+        """By their full names. With `below`, only those whose commits that one holds."""
+        asked = ["--sort=-committerdate"] if newest_first else []
+        if below:
+            asked.append(f"--merged={below}")
         form = "--format=%(refname) %(objectname) %(worktreepath)"
-        listed = self.ask("for-each-ref", form, *patterns)
+        listed = self.ask("for-each-ref", form, *asked, *patterns)
         rows = (line.split(" ", 2) for line in listed.text.split("\n") if line)
         return {name: Ref(commit, place) for name, commit, place in rows}
 
@@ -166,6 +170,16 @@ class Repo(Git):
 
     def enabled(self, key: str) -> bool:
         return self.config.get(key, "").lower() not in ("", "false", "no", "off", "0")
+
+    def reread_config(self) -> None:
+        vars(self).pop("config", None)
+
+    @cached_property
+    def git_version(self) -> str:
+        return self.ask("version").text
+
+    def git_is_at_least(self, version: tuple[int, int]) -> bool:
+        return tuple(map(int, re.findall(r"\d+", self.git_version)[:2])) >= version
 
     @property
     def record_branch(self) -> str:

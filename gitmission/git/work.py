@@ -75,9 +75,7 @@ def _own_work(repo: Repo, mission: str, others: list[str]) -> tuple[set[str], li
     name = mission_branch(mission)
     patterns = [f"refs/heads/{name}", f"refs/remotes/*/{name}"]
     patterns += [f"refs/heads/{work_branch(mission, '')}"]
-    form = "--format=%(objectname) %(refname)"
-    listed = repo.ask("for-each-ref", "--sort=-committerdate", form, *patterns).text
-    refs = [line.split() for line in listed.splitlines()]
+    refs = [(ref.commit, full) for full, ref in repo.refs(*patterns, newest_first=True).items()]
     if not refs:
         return set(), []
     span = plumbing.span((tip for tip, _ in refs), others)

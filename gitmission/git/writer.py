@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gitmission.errors import BadInput, GitFailed, Refused
-from gitmission.git import commits
+from gitmission.git import commits, plumbing
 from gitmission.git.commits import Move
 from gitmission.git.record import FORMAT_FILE, Record
 from gitmission.git.repo import Repo
@@ -143,8 +143,9 @@ class Writer(Record):
             else:
                 stream += [f"M 100644 inline {path}\n".encode(), data(content)]
         stream.append(b"\nget-mark :1\nreset refs/mission-tmp\ndone\n")
-        durable = ("-c", "core.fsync=committed,reference")
-        new = self.repo(*durable, "fast-import", "--quiet", "--done", stdin=b"".join(stream))
+        new = self.repo(
+            *plumbing.DURABLE, "fast-import", "--quiet", "--done", stdin=b"".join(stream)
+        )
         if self.repo.enabled("commit.gpgsign"):
             return commits.commit(self.repo, f"{new}^{{tree}}", parents, message, shared=True)
         return new

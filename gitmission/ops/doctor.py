@@ -1,7 +1,6 @@
 """`doctor`: find what is wrong with the set-up, and its cure."""
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -110,8 +109,8 @@ def _fault(error: MissionError | OSError) -> _Finding:
 
 
 def _git(project: Project) -> Iterator[_Finding]:
-    version = project.repo("version")
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
+    version = project.repo.git_version
+    if not project.repo.git_is_at_least(OLDEST_GIT):
         yield _Finding("fault", f"{version} is too old.", "Install git 2.38 or newer.")
     else:
         yield _Finding("ok", version)

@@ -1,6 +1,5 @@
 """`gate --recheck`: run the commands again, and believe no recorded result."""
 
-from gitmission.git import commits
 from gitmission.local import marks
 from gitmission.local.settings import FILE
 from gitmission.model.document import parse
@@ -48,7 +47,7 @@ def add(
 
 
 def _committed(project: Project, commit: str) -> Settings | None:
-    (data,) = commits.read_blobs(project.repo, [f"{commit}:{FILE}"])
+    (data,) = project.repo.reader.contents([f"{commit}:{FILE}"])
     hint = f"Correct {FILE} on the base."
     return None if data is None else parse(Settings, data, f"{commit[:8]}:{FILE}", hint)
 

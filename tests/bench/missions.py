@@ -32,7 +32,7 @@ def _add_past(repo, count):
     writer, here = project.writer, project.repo
     tip = writer.tip()
     paths = git(repo, "ls-tree", "-r", "--name-only", tip, "past0").split()
-    files = dict(zip(paths, commits.read_blobs(here, [f"{tip}:{p}" for p in paths]), strict=True))
+    files = dict(zip(paths, here.reader.contents([f"{tip}:{p}" for p in paths]), strict=True))
     branches = here.refs("refs/heads/mission/", "refs/heads/mission-work/")
     index = here.local / "tasks" / "index.jsonl"
     tasks, new, moves = index.read_text(), tip, []

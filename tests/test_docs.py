@@ -97,3 +97,9 @@ def test_the_architecture_page_names_real_files():
         for folder, cell in zip(head, row, strict=True):
             there = {path.stem for path in (ROOT / "gitmission" / folder.strip(" `")).iterdir()}
             assert set(re.findall(r"`(\w+)`", cell)) <= there
+
+
+def test_only_the_git_folder_runs_git():
+    call = re.compile(r"""\b(?:repo|worktree|Git\(.*?\))(?:\.run|\.ask)?\(\s*["*]""")
+    files = [path for path in ROOT.glob("gitmission/**/*.py") if call.search(path.read_text())]
+    assert {path.parent.name for path in files} == {"git"}

@@ -10,6 +10,7 @@ from gitmission.errors import BadInput
 from gitmission.git.repo import Repo
 from gitmission.git.work import trailers
 
+MOST_REFLOG = 200
 _EVENT = "%H%x01%cI%x01%cn%x01%(trailers:key=Feature,valueonly,separator=%x20)%x01%s"
 
 
@@ -103,3 +104,10 @@ def is_cut_off(repo: Repo, commit: str, known: list[str]) -> bool:
         return False
     new = repo("rev-list", commit, *(f"^{tip}" for tip in known)).split()
     return not {commit, *new}.isdisjoint((repo.common / "shallow").read_text().split())
+
+
+def once_on(repo: Repo, branch: str) -> list[str]:
+    """The branch, and the commits that its reflog says it has lately been at."""
+    ref = f"refs/heads/{branch}"
+    earlier = repo.ask("rev-list", "-g", f"-{MOST_REFLOG}", "--ignore-missing", ref, "--")
+    return [ref, *earlier.text.split()]

@@ -8,15 +8,13 @@ import re
 from typing import NamedTuple, Self
 
 from gitmission.errors import MissionError, Refused
-from gitmission.git import work
+from gitmission.git import history, work
 from gitmission.git.repo import Repo
 from gitmission.git.work import Found
 from gitmission.model.status import BlockerRow
+from gitmission.model.text import below
 from gitmission.ops.caller import is_mission_agent
 from gitmission.ops.project import Project
-
-MOST_SHOWN = 10
-MOST_REFLOG = 200
 
 
 class Update(NamedTuple):
@@ -36,7 +34,7 @@ class Update(NamedTuple):
 def require_allowed(project: Project, update: Update, missions: list[str]) -> None:
     """`missions` are the unmerged ones that have this branch as their base or their own."""
     repo = project.repo
-    if update.new is None and not _may_be_kept(repo, update):
+    if update.new is None and not _deletion_guarded(repo, update):
         return
     try:
         if is_mission_agent(repo):
@@ -54,7 +52,7 @@ def require_allowed(project: Project, update: Update, missions: list[str]) -> No
         raise
 
 
-def _may_be_kept(repo: Repo, update: Update) -> bool:
+def _deletion_guarded(repo: Repo, update: Update) -> bool:
     """Whether a deletion may be refused. Inside `branch -M` that would lose the other branch."""
     ours = update.branch == repo.record_branch or update.branch.startswith("mission/")
     renaming = (repo.common / "logs/refs/.tmp-renamed-log").exists()
@@ -83,7 +81,7 @@ def _accepted(repo: Repo, branch: str) -> list[str]:
 
 def _guard_record(repo: Repo, update: Update) -> None:
     """It may be made, pushed, and brought up to what a remote holds."""
-    if not repo.run("ls-tree", "--full-tree", repo.record_ref, "format.yaml", ok=None).data:
+    if not repo.reader.ids(f"{repo.record_ref}:format.yaml")[0]:
         return  # there is no record, or this is a branch of the user's with that name
     new, old = update.new, update.old
     if new and update.route == "pre-push":
@@ -108,7 +106,7 @@ def _guard_base(project: Project, update: Update, new: str, missions: list[str])
     found = [f for f in work.find(repo, [new], known, missions) if f.mission in missions]
     if any(f.source for f in found):
         # A mission's branches also hold commits of the base: unpushed ones, or ones since amended.
-        found = work.find(repo, [new], known, missions, _once_on(repo, update.branch))
+        found = work.find(repo, [new], known, missions, history.once_on(repo, update.branch))
     if found and update.old and update.route == "reference-transaction":
         # An amend or a rebase of what the base already holds brings nothing new.
         leaving = {_what(f) for f in work.find(repo, [update.old], [new], missions)}
@@ -128,12 +126,6 @@ def _require_whole(repo: Repo, name: str, new: str) -> None:
             f"{new[:8]} is only a part of the mission {name}, which was validated as a whole.",
             f"Merge all of it with: git mission merge {name}",
         )
-
-
-def _once_on(repo: Repo, branch: str) -> list[str]:
-    ref = f"refs/heads/{branch}"
-    earlier = repo.ask("rev-list", "-g", f"-{MOST_REFLOG}", "--ignore-missing", ref, "--")
-    return [ref, *earlier.text.split()]
 
 
 def _what(found: Found) -> tuple[str, str]:
@@ -167,11 +159,9 @@ def require_open(
     """`brought` is one mission's work on its way to the base; `tip` stands in for its branch."""
     name = brought[0].mission
     if blockers:
-        lines = [f"\n  {blocker['message']}" for blocker in blockers[:MOST_SHOWN]]
-        lines += [f"\n  … and {len(blockers) - MOST_SHOWN} more"] * (len(blockers) > MOST_SHOWN)
+        what = f"{brought[0].commit[:8]} is work of the mission {name}"
         raise Refused(
-            f"{brought[0].commit[:8]} is work of the mission {name}, which may not reach {base} "
-            f"yet:{''.join(lines)}",
+            below(f"{what}, which may not reach {base} yet:", [b["message"] for b in blockers]),
             f"Next: {blockers[0]['next']}",
         )
     if unlanded := work.unlanded(project.repo, brought, tip or f"refs/heads/mission/{name}"):

@@ -13,7 +13,8 @@ from gitmission.git.repo import Repo
 from gitmission.git.worktree import Tenancy, Worktree
 from gitmission.local import places, ports
 from gitmission.local.processes import Program, Reason, supervise
-from gitmission.local.settings import copied_files, known_secrets
+from gitmission.local.secrets import known_secrets
+from gitmission.local.settings import copied_files
 from gitmission.model.job import AgentJob, CheckJob
 from gitmission.model.record import Ran
 from gitmission.model.text import printable
@@ -110,7 +111,7 @@ class Site:
     def _copy(self, worktree: Worktree) -> list[str]:
         """A tracked file is never replaced: the commit under test has the say."""
         checkout = self.slot.repo.checkout
-        paths = [str(path.relative_to(checkout)) for path in copied_files(checkout, self.settings)]
+        paths = copied_files(checkout, self.settings)
         tracked = worktree.tracked() if paths else set()
         # Behind a committed link, the file could be anyone's: even the user's own original.
         inside = (p for p in paths if (self.path / p).parent.resolve().is_relative_to(self.path))

@@ -9,6 +9,7 @@ from gitmission.errors import BadInput
 from gitmission.git import plumbing
 from gitmission.git.repo import Repo
 from gitmission.local import settings
+from gitmission.local.secrets import known_secrets
 from gitmission.model.settings import Settings
 from gitmission.rules import files, secrets
 
@@ -22,9 +23,9 @@ def _guarded(repo: Repo) -> tuple[list[bytes], set[str]]:
         chosen = settings.load(repo.checkout)
     except BadInput:  # work is kept even while the settings are being edited
         chosen = Settings()
-    values = secrets.unmistakable(settings.known_secrets(repo.checkout, chosen, repo.config))
+    values = secrets.unmistakable(known_secrets(repo.checkout, chosen, repo.config))
     copied = settings.copied_files(repo.checkout, chosen)
-    return list(map(os.fsencode, values)), {str(p.relative_to(repo.checkout)) for p in copied}
+    return list(map(os.fsencode, values)), set(copied)
 
 
 def content(path: Path) -> bytes:

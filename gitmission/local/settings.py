@@ -1,22 +1,15 @@
-"""Read the settings, and find the secrets that they and the environment hold."""
+"""Read the settings, and the other files that a user gives us."""
 
-import contextlib
-import json
-import os
-from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from gitmission.errors import BadInput
 from gitmission.local import places
-from gitmission.model.document import MAX_PLAN, MEGABYTE, parse
+from gitmission.model.document import MAX_PLAN, parse
 from gitmission.model.settings import Settings
-from gitmission.rules import files, home_paths
-from gitmission.rules.secrets import Mask, secret_values, unmistakable, values_in
+from gitmission.rules import home_paths
 
 FILE = ".gitmission.yaml"
-_SETTINGS_SIZE = 32 * 1024  # a larger file is data, and its values are ordinary text
-_REACHING_OUT = ("remote.", "url.", "http.", "submodule.", "lfs.")
 
 
 def read_input(path: Path, hint: str, limit: int = MAX_PLAN) -> bytes:
@@ -48,47 +41,13 @@ def _over(below: Any, above: Any) -> Any:
     return above
 
 
-def copied_files(checkout: Path, settings: Settings) -> Iterator[Path]:
-    """What `copy` names. A link inside a named folder counts as a file, and is not followed."""
+def copied_files(checkout: Path, settings: Settings) -> list[str]:
+    """The paths that `copy` names. A link inside a named folder counts as a file, unfollowed."""
+    found = []
     for pattern in settings.copy_files:
         for match in sorted(checkout.glob(pattern.rstrip("/"))):
             if match.is_file():
-                yield match
+                found.append(match)
             inside = (p for p in match.rglob("*") if ".git" not in p.relative_to(match).parts)
-            yield from (path for path in inside if path.is_file() or path.is_symlink())
-
-
-def _texts(checkout: Path, paths: Iterable[Path]) -> Iterator[str]:
-    """Installed packages and large or binary files hold none of the user's secrets."""
-    names = [str(path.relative_to(checkout)) for path in paths]
-    for name in set(names).difference(files.matching(files.LITTER, names)):
-        with contextlib.suppress(OSError):
-            if (checkout / name).is_file() and (checkout / name).stat().st_size <= MEGABYTE:
-                data = (checkout / name).read_bytes()
-                text = data.decode(json.detect_encoding(data), "replace")
-                if "\0" not in text:
-                    yield text
-
-
-def known_secrets(checkout: Path, settings: Settings, config: Mapping[str, str]) -> list[str]:
-    """Those in the environment, the settings, git's `config`, and .env and copied files."""
-    values = secret_values(os.environ)
-    texts = [*settings.setup, *settings.checks, " ".join(settings.wrap), settings.notify or ""]
-    for agent in settings.agents.values():
-        values += secret_values(agent.env)
-        texts.append(" ".join([agent.command or "", *agent.args]))
-    texts += [f"{key} {value}" for key, value in config.items() if key.startswith(_REACHING_OUT)]
-    texts += _texts(checkout, copied_files(checkout, settings))
-    values += [value for text in texts for value in values_in(text)]
-    beside = (path for path in checkout.glob(".env*") if not path.name.endswith(files.SAMPLES))
-    return values + unmistakable([v for text in _texts(checkout, beside) for v in values_in(text)])
-
-
-def mask(
-    checkout: Path, settings: Settings, worktrees: Path, config: Mapping[str, str] | None = None
-) -> Mask:
-    values = known_secrets(checkout, settings, config or {})
-    for text in _texts(checkout, copied_files(checkout, settings)):
-        values += values_in(text, every=True) if len(text) <= _SETTINGS_SIZE else []
-    folders = {worktrees: "<worktrees>", checkout: "<checkout>", Path.home(): "~"}
-    return Mask(values, {str(folder): name for folder, name in folders.items()})
+            found += [path for path in inside if path.is_file() or path.is_symlink()]
+    return [str(path.relative_to(checkout)) for path in found]

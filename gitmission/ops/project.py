@@ -52,9 +52,9 @@ class Project:
         return Writer(self.repo, self._mask)
 
     def _mask(self) -> "Mask":
-        from gitmission.local import settings
+        from gitmission.local import secrets
 
-        return settings.mask(self.checkout, self.settings, self.repo.pool, self.repo.config)
+        return secrets.mask(self.checkout, self.settings, self.repo.pool, self.repo.config)
 
     @cached_property
     def writer(self) -> "Writer":

@@ -13,8 +13,7 @@ from gitmission.engine.cluster.luggage import personal_agents
 from gitmission.errors import BadInput
 from gitmission.git import bundles, commits, replica
 from gitmission.git.repo import Repo
-from gitmission.local import places
-from gitmission.local import settings as settings_files
+from gitmission.local import places, secrets
 from gitmission.model.job import AgentJob, CheckJob
 from gitmission.model.settings import AgentSettings, Settings
 
@@ -79,7 +78,7 @@ class Guest:
 
     def start(self, job: AgentJob | CheckJob) -> None:
         settings = _with_own_env(job.settings)
-        mask = settings_files.mask(self.repo.top, settings, self.repo.pool)
+        mask = secrets.mask(self.repo.top, settings, self.repo.pool)
         errand = Errand(mask, lambda: not self.wanted())
         job = job.model_copy(update={"settings": settings})
         thread = threading.Thread(target=errand.run, args=(self.repo, job))

@@ -24,7 +24,7 @@ class Luggage:
         self._checkout, self._mask, self._copy = checkout, mask, settings.copy_files
         self._personal = personal_agents()
         copied = settings_files.copied_files(checkout, settings)
-        self._files = {str(path.relative_to(checkout)): path for path in copied}
+        self._files = {name: checkout / name for name in copied}
         """For the folder that stands in for the checkout on a worker, by their paths there."""
         self._confidential = [f"{name} (under `copy`)" for name in self._files]
         self.left_behind = [

@@ -12,6 +12,7 @@ import click
 from gitmission.cli import completion
 from gitmission.cli.completion import offering
 from gitmission.local import unseen
+from gitmission.model.task import TASK
 from gitmission.ops.project import Project
 from gitmission.views import terminal
 from gitmission.views.terminal import Line
@@ -61,8 +62,8 @@ def project() -> Project:
 
 
 def _mention_unseen(here: Project) -> None:
-    if unseen.tasks(here.repo.local) and "GIT_MISSION_TASK" not in os.environ:
-        from gitmission.ops.notify import unseen_results
+    if unseen.tasks(here.repo.local) and TASK not in os.environ:
+        from gitmission.ops.tasks import unseen_results
         from gitmission.views.tasks import mention
 
         terminal.write(map(mention, unseen_results(here)), err=True)

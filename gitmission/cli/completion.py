@@ -46,9 +46,8 @@ def items(project: Project) -> list[str]:
 
 
 def tasks(project: Project) -> list[str]:
-    from gitmission.local.tasks import Tasks
 
-    return list(Tasks(project.repo.local).stored())[-200:]
+    return list(project.tasks.stored())[-200:]
 
 
 def agents(project: Project) -> list[str]:

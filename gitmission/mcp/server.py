@@ -15,8 +15,8 @@ from gitmission import __version__
 from gitmission.errors import MissionError
 from gitmission.mcp import missions, tasks
 from gitmission.mcp.caller import opened
-from gitmission.ops.notify import unseen_results
 from gitmission.ops.project import Project
+from gitmission.ops.tasks import unseen_results
 
 INSTRUCTIONS = """\
 git mission has coding agents build a large job, each feature in a worktree of its own, and counts \

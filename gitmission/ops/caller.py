@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from gitmission.errors import Refused
 from gitmission.git.repo import Repo
 from gitmission.local import runs
+from gitmission.model.task import TASK
 
 
 def is_mission_agent(repo: Repo) -> bool:
@@ -29,7 +30,7 @@ def _in_pool(repo: Repo) -> bool:
 
 def _is_marked(repo: Repo, env: Mapping[str, str]) -> bool:
     """Another repository's record, such as one that a test makes, is not the agent's own."""
-    inside = env.get("GIT_MISSION_ROLE") or env.get("GIT_MISSION_TASK")
+    inside = env.get("GIT_MISSION_ROLE") or env.get(TASK)
     return bool(inside) and env.get("GIT_MISSION_REPO", str(repo.common)) == str(repo.common)
 
 

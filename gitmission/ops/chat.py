@@ -46,7 +46,7 @@ def chat(
     hang_up: threading.Event | None = None,
 ) -> Chatted:
     """Return when the person leaves the agent, or `hang_up` is set. It needs our terminal."""
-    project.writer.writable_tip()
+    project.require_writable()
     mission, found = find.feature(project, feature)
     agent = _agent_for(project, found, agent)
     talk = partial(_talk, project, agent, fresh, hang_up or threading.Event())

@@ -6,7 +6,6 @@ from typing import TypedDict
 from gitmission.engine.desk import Desk
 from gitmission.errors import MissionError
 from gitmission.git import pool, shelf
-from gitmission.local.tasks import Tasks
 from gitmission.model.names import mission_branch, work_branch
 from gitmission.ops import find
 from gitmission.ops.project import Project
@@ -28,7 +27,7 @@ class Cleaned(TypedDict):
 def clean(project: Project) -> Cleaned:
     """Remove idle worktrees and old logs, and put away the branches of finished missions."""
     record = project.writer
-    logs = Tasks(project.repo.local).drop_logs((datetime.now(UTC) - LOGS_KEPT).isoformat())
+    logs = project.tasks.drop_logs((datetime.now(UTC) - LOGS_KEPT).isoformat())
     done = Cleaned(worktrees=[], branches=[], kept_under=shelf.KEPT, logs=logs, left=[])
     states = {summary["id"]: summary["state"] for summary in find.summaries(project)}
     _close_desks(project, states, done)

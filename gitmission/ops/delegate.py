@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmission.local import places, unseen
-from gitmission.local.tasks import Tasks
 from gitmission.model.task import Started, Task
 from gitmission.ops import tasks
 from gitmission.ops.project import Project
@@ -72,7 +71,7 @@ def _awaited(project: Project, session: str) -> Path:
 def report(project: Project, session: str, deliver: Callable[[Task], None]) -> bool:
     """Wait for the next of a session's tasks to end. Of several waiters, one gets each."""
     folder = _awaited(project, session)
-    store = Tasks(project.repo.local)
+    store = project.tasks
     while waiting := sorted(folder.glob("t-*")):
         for mark in waiting:
             if store.alive(mark.name).held():

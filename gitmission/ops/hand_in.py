@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from gitmission.errors import MissionError
-from gitmission.local.tasks import Tasks
 from gitmission.model.handoff import Handoff
 from gitmission.model.names import new_id
 from gitmission.model.task import Started
@@ -45,7 +44,7 @@ def start(project: Project, feature: str, said: Handoff) -> Started:
 def _carry_out(
     feature: str, said: Handoff, project: Project, held: supervisor.Claim, _: threading.Event
 ) -> None:
-    tasks = Tasks(project.repo.local)
+    tasks = project.tasks
     with supervisor.supervising(project, held):
         try:
             take.handoff(project, feature, said)

@@ -37,7 +37,7 @@ class Initialised(TypedDict):
 
 def init(project: Project) -> Initialised:
     """Propose `checks` and `setup` from what the project uses, in a new `.gitmission.yaml`."""
-    project.writer.writable_tip()
+    project.require_writable()
     path = project.checkout / FILE
     if written := not path.exists():
         tools = detect.propose(_top_files(project))
@@ -76,7 +76,7 @@ class Posted(TypedDict):
 
 def add_ci(project: Project, service: str) -> Posted:
     name, step = CI[service]
-    project.writer.writable_tip()
+    project.require_writable()
     path = project.checkout / name
     if written := not path.exists():
         text = (places.shipped("templates") / "ci" / f"{service}.yml").read_text("utf-8")

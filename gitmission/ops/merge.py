@@ -37,7 +37,7 @@ def merge(
         )
     writer = project.writer
     found = find.mission(project, mission)
-    writer.writable_tip()
+    project.require_writable()
     by = project.signature((force or "").strip())
     if earlier := found.head.merge:
         commit, past = earlier.commit, earlier.forced_past

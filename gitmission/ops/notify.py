@@ -1,4 +1,4 @@
-"""Finishing is never missed: the `notify` command, and the results that nobody has seen."""
+"""Tell the user's `notify` command that a task has ended."""
 
 import contextlib
 import json
@@ -8,8 +8,6 @@ import subprocess
 from typing import Any
 
 from gitmission.errors import MissionError
-from gitmission.local import unseen
-from gitmission.local.tasks import Tasks
 from gitmission.model.task import Task
 from gitmission.ops.project import Project
 
@@ -17,19 +15,9 @@ TIMEOUT = 30
 _TOLD = "task_id role status name agent mission state summary next branch usage started ended"
 
 
-def unseen_results(project: Project) -> list[Task]:
-    """The tasks that ended, or died, with nobody watching. Each is returned once."""
-    local = project.repo.local
-    tasks = Tasks(local)
-    over = [name for name in unseen.tasks(local) if not tasks.alive(name).held()]
-    if not (ours := {name for name in over if unseen.remove(local, name)}):
-        return []
-    return [task for name, task in tasks.current().items() if name in ours]
-
-
 def notify(project: Project, task: str) -> None:
     """Give the task's end to the user's command. Whatever goes wrong there changes no result."""
-    tasks = Tasks(project.repo.local)
+    tasks = project.tasks
     try:
         if (command := project.settings.notify) and (ended := tasks.stored(task).get(task)):
             with tasks.errors(task).open("ab") as output:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from gitmission.errors import Refused
 from gitmission.local import unseen
-from gitmission.local.tasks import Tasks
 from gitmission.model.mission import Event, Mission
 from gitmission.model.status import Status
 from gitmission.model.task import Started
@@ -78,7 +77,7 @@ def wake(project: Project, name: str, options: RunOptions | None = None) -> Star
 def as_before(project: Project, name: str, options: RunOptions | None = None) -> RunOptions:
     """`options`, with what they leave open taken from the mission's last run in this clone."""
     options = options or RunOptions()
-    every = Tasks(project.repo.local).stored().values()
+    every = project.tasks.stored().values()
     earlier = [
         task["options"] for task in every if task.get("mission") == name and "options" in task
     ]

@@ -41,7 +41,7 @@ class Planning:
     ) -> None:
         if not goal.strip():
             raise BadInput("The goal is empty.", 'Say what you want: git mission plan "GOAL"')
-        project.writer.writable_tip()
+        project.require_writable()
         self.project = project
         self.file: Path = project.repo.local / "plans" / f"{new_id('plan')}.yaml"
         self.interrupt = threading.Event()

@@ -10,6 +10,7 @@ from gitmission.git.repo import Repo
 if TYPE_CHECKING:
     from gitmission.git.record import Record
     from gitmission.git.writer import Writer
+    from gitmission.local.tasks import Tasks
     from gitmission.model.record import Signature
     from gitmission.model.settings import Settings
     from gitmission.rules.secrets import Mask
@@ -46,7 +47,7 @@ class Project:
 
     @cached_property
     def unguarded_writer(self) -> "Writer":
-        """For recording what git shows, which is so whoever calls."""
+        """For facts, such as a merge with plain git, which any caller may record. Even an agent."""
         from gitmission.git.writer import Writer
 
         return Writer(self.repo, self._mask)
@@ -65,6 +66,16 @@ class Project:
         refuse_mission_agents(self.repo)
         hooks.ensure(self)
         return self.unguarded_writer
+
+    def require_writable(self) -> None:
+        """Refuse now, before any work is done, what a write to the record would refuse later."""
+        self.writer.writable_tip()
+
+    @cached_property
+    def tasks(self) -> "Tasks":
+        from gitmission.local.tasks import Tasks
+
+        return Tasks(self.repo.local)
 
     def signature(self, reason: str = "") -> "Signature":
         from gitmission.git import commits

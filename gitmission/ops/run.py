@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from gitmission.engine import environment
 from gitmission.local import runs
-from gitmission.local.tasks import Tasks
 from gitmission.model.mission import Mission
 from gitmission.model.names import new_id
 from gitmission.model.settings import Settings
@@ -85,7 +84,7 @@ def prepare(project: Project, name: str | None, options: RunOptions) -> Mission:
     settings = project.settings
     mission = find.mission(project, name)
     if mission.head.state != "merged":
-        project.writer.writable_tip()
+        project.require_writable()
         steering.require_unfinished(mission)
         trust.require_approved(project, mission, options.approve)
         commands = plan.commands_of(mission)
@@ -141,7 +140,7 @@ def _in_background(
 
 
 def _carry_out(project: Project, name: str, options: RunOptions, held: Claim) -> Status:
-    tasks = Tasks(project.repo.local)
+    tasks = project.tasks
     with supervisor.supervising(project, held, announce=options.jobs != 0):
         try:
             _publish(project, name, options, os.getpid())
@@ -185,7 +184,7 @@ def _drive(project: Project, name: str, asked: RunOptions) -> None:
     )
     branch = recovery.ready_branch(record, mission, project.note)
     executor = asked.executor or ThisMachine(project.repo)
-    with Log(Tasks(project.repo.local).log(asked.task)) as log, contextlib.ExitStack() as stack:
+    with Log(project.tasks.log(asked.task)) as log, contextlib.ExitStack() as stack:
         if asked.cluster is not None:
             executor = stack.enter_context(cluster.connected(project, asked.cluster, mission))
             executor.begin(mission, options.jobs)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from gitmission.local import runs
 from gitmission.model.status import RunRow, Status
+from gitmission.model.task import INTERRUPTED
 from gitmission.ops import hooks
 from gitmission.ops.answers import remembered
 from gitmission.ops.project import Project
@@ -87,7 +88,7 @@ def _with_runner(project: Project, recorded: Status) -> Status:
     live, alive = runs.last_published(local, name), runs.lock(local, name).held()
     if shown["state"] == "running" and not alive:
         shown["state"] = "paused"
-        shown["reason"] = "interrupted: its runner died" if live else "no runner on this machine"
+        shown["reason"] = INTERRUPTED if live else "no runner on this machine"
     if live and alive:
         if live.get("starting") and shown["state"] in ("planned", "paused", "blocked"):
             shown["state"], shown["reason"] = "running", ""

@@ -12,7 +12,6 @@ from typing import Any
 
 from gitmission.local import disk, places, unseen
 from gitmission.local.locks import Lock
-from gitmission.local.tasks import Tasks
 from gitmission.model.task import Started
 from gitmission.model.text import one_line
 from gitmission.ops.project import Project
@@ -33,7 +32,7 @@ Work = Callable[[Project, Claim, threading.Event], object]
 
 def claim(project: Project, task: str, role: str, agent: str, *others: Lock, **more: Any) -> Claim:
     """`others` are locks that the caller has taken for the task."""
-    tasks = Tasks(project.repo.local)
+    tasks = project.tasks
     made = Claim(task, tasks.alive(task), list(others))
     try:
         made.alive.acquire()
@@ -55,9 +54,7 @@ def supervising(project: Project, held: Claim, announce: bool = True) -> Iterato
         with contextlib.suppress(OSError):
             summary = one_line(str(error) or type(error).__name__, 500)
             status = getattr(error, "exit_status", 1)
-            Tasks(project.repo.local).finish(
-                held.task, "error", summary=summary, exit_status=status
-            )
+            project.tasks.finish(held.task, "error", summary=summary, exit_status=status)
         raise error from error.__cause__
     finally:
         _release(*held.others)  # the notify command may want to start the next run
@@ -86,7 +83,7 @@ def detach(
 
     `work` must be picklable. `started` gets the process's id before the work begins.
     """
-    tasks = Tasks(project.repo.local)
+    tasks = project.tasks
     locks = [held.alive, *held.others]
     python = [sys.executable, "-P", "-m", "gitmission.ops.detached"]
     read, write = os.pipe()

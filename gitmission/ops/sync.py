@@ -38,7 +38,7 @@ class Synced(TypedDict):
 
 def sync(project: Project, remote: str | None = None, push: bool = True) -> Synced:
     """Fetch, merge and push. Nothing is forced, and no attempt's branch leaves this clone."""
-    project.writer.writable_tip()
+    project.require_writable()
     other = Remote(project.repo, remote)
     result = Synced(remote=other.name, received=[], sent=[], problems=[])
     for _ in range(TRIES):

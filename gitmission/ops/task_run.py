@@ -8,7 +8,6 @@ from gitmission.agents import registry
 from gitmission.agents.transcript import on_action
 from gitmission.errors import BadInput
 from gitmission.git import checkout
-from gitmission.local.tasks import Tasks
 from gitmission.model.job import AgentJob
 from gitmission.model.names import new_id, task_branch
 from gitmission.model.task import Started, Task
@@ -87,7 +86,7 @@ def _carry_out(job: AgentJob, project: Project, held: Claim, interrupt: threadin
             project.note(one_line(project.unguarded_writer.mask.secrets(action)))
 
         run_as_task(
-            Tasks(project.repo.local),
+            project.tasks,
             SingleJob(project.repo),
             job,
             on_action(show),

@@ -9,7 +9,6 @@ from typing import get_args
 from gitmission.errors import BadInput
 from gitmission.local import logs as log_files
 from gitmission.local import unseen
-from gitmission.local.tasks import Tasks
 from gitmission.model.names import task_branch
 from gitmission.model.task import INTERRUPTED, Task, TaskStatus
 from gitmission.model.text import listing
@@ -29,7 +28,7 @@ def list_tasks(
     part = (agent or "").casefold()
     return [
         task
-        for task in Tasks(project.repo.local).current().values()
+        for task in project.tasks.current().values()
         if task["started"] >= earliest
         and (not status or task["status"] == status)
         and (part in task["agent"].casefold() or part in task.get("name", "").casefold())
@@ -56,7 +55,7 @@ def _stamp(since: str) -> str:
 def _find(project: Project, name: str) -> Task:
     """By its id, or by as much of the start of it as names one task."""
     start = name if name.startswith("t-") else f"t-{name}"
-    found = Tasks(project.repo.local).current(start) if name else {}
+    found = project.tasks.current(start) if name else {}
     matches = [task for task in found if task.startswith(start)]
     if len(matches) == 1:
         return found[matches[0]]
@@ -67,7 +66,7 @@ def _find(project: Project, name: str) -> Task:
 def show(project: Project, task: str) -> Task:
     """With `result`, the last words of a single job's agent. A task that has ended is now seen."""
     found = _find(project, task)
-    tasks = Tasks(project.repo.local)
+    tasks = project.tasks
     name = found["task_id"]
     if found["status"] != "running":
         unseen.remove(project.repo.local, name)
@@ -76,11 +75,20 @@ def show(project: Project, task: str) -> Task:
     return found
 
 
+def unseen_results(project: Project) -> list[Task]:
+    """The tasks that ended, or died, with nobody watching. Each is returned once."""
+    local = project.repo.local
+    over = [name for name in unseen.tasks(local) if not project.tasks.alive(name).held()]
+    if not (ours := {name for name in over if unseen.remove(local, name)}):
+        return []
+    return [task for name, task in project.tasks.current().items() if name in ours]
+
+
 def wait(project: Project, task: str, timeout: float | None = None) -> Task:
     """Return when the task has ended, or still `running` after `timeout` seconds."""
     found = _find(project, task)
     deadline = time.monotonic() + (math.inf if timeout is None else timeout)
-    running = Tasks(project.repo.local).watcher(found)
+    running = project.tasks.watcher(found)
     while running() and time.monotonic() < deadline:
         time.sleep(POLL)
     return show(project, found["task_id"])
@@ -95,7 +103,7 @@ def kill(project: Project, task: str) -> Task:
 
     refuse_mission_agents(project.repo)
     found = _find(project, task)
-    tasks = Tasks(project.repo.local)
+    tasks = project.tasks
     name = found["task_id"]
     if found["status"] == "running":
         (tasks.folder(name) / tasks.stop_file(name).name).touch()
@@ -119,7 +127,7 @@ def _clear_up(project: Project, task: Task) -> None:
     name = task["task_id"]
     recovery.evict(project.repo, task_branch(name))
     single_task.name_branch(project.repo, name, task.get("base", ""))
-    Tasks(project.repo.local).finish(name, "killed", summary="stopped after its supervisor died")
+    project.tasks.finish(name, "killed", summary="stopped after its supervisor died")
 
 
 def logs(
@@ -127,7 +135,7 @@ def logs(
 ) -> Iterator[str]:
     """The task's events, each a line of JSON. With `follow`, until the task has ended."""
     found = _find(project, task)
-    tasks = Tasks(project.repo.local)
+    tasks = project.tasks
     growing = tasks.watcher(found) if follow else lambda: False
     lines = log_files.lines(tasks.log(found["task_id"]), tail, growing)
     return (line[:-1].decode(errors="replace") for line in lines)

@@ -32,7 +32,7 @@ def command(
     else:
         from gitmission.cli.editor import revise
 
-        here.writer.writable_tip()  # refuse before anyone types
+        here.require_writable()  # refuse before anyone types
         plan = current_plan(here, mission)
         apply = partial(edit, here, mission=plan.id, dry_run=dry_run, since=plan)
         result = revise(here, plan, apply, keep=dry_run)

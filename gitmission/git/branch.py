@@ -24,7 +24,9 @@ def last_known_tip(repo: Repo, mission: Mission) -> str | None:
     """The tip of the mission's branch, else of a remote's copy, else the one on the record."""
     name = mission_branch(mission.id)
     copies = [ref.commit for ref in repo.refs(*base_refs(name)).values()]
-    return copies[0] if copies else repo.commit_of(mission.tip.commit) if mission.tip else None
+    if copies:
+        return copies[0]
+    return repo.commit_of(mission.tip.commit) if mission.tip else None
 
 
 def read(

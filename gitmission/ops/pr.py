@@ -11,7 +11,6 @@ from gitmission.git import branch as branches
 from gitmission.git.github import GitHub, Unavailable
 from gitmission.git.remote import Remote
 from gitmission.model.names import mission_branch, now
-from gitmission.model.record import Merge
 from gitmission.model.report import Report
 from gitmission.ops import find
 from gitmission.ops.pr_feedback import Listener
@@ -19,7 +18,6 @@ from gitmission.ops.project import Project
 from gitmission.ops.report import report
 from gitmission.ops.sync import Trouble, sync
 from gitmission.rules import feedback, merging, steering
-from gitmission.rules.gate import blockers
 
 START = "<!-- git mission: the report below is rewritten. Add your own text above or below it. -->"
 END = "<!-- git mission: end of the report -->"
@@ -231,13 +229,9 @@ class _Keeper:
             tip = repo.commit_of(pull["head"]["sha"])
             before = repo.commit_of(pull["base"]["sha"]) or mission.head.start
             branch = branches.read(repo, mission, tip, [before]) if tip else None
-            past = [blocker.message for blocker in blockers(mission, branch)]
-            login = (pull["merged_by"] or {}).get("login")
-            by = self.project.signature()
-            by = by.but(author=login or by.author, agent=False)
-            merge = Merge(
-                commit=pull["merge_commit_sha"], by=by, forced_past=past, unapproved=bool(past)
-            )
+            login = (pull["merged_by"] or {}).get("login", "")
+            seen = self.project.signature()
+            merge = merging.by_others(mission, branch, pull["merge_commit_sha"], login, seen)
             how = f"in pull request {pull['number']}"
             self.writer.update(self.name, lambda m: merging.merged(m, merge, how))
         self._sync()

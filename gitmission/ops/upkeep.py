@@ -12,7 +12,6 @@ from gitmission.model.names import mission_branch, now
 from gitmission.model.record import Merge
 from gitmission.ops.project import Project
 from gitmission.rules import base_moves, merging
-from gitmission.rules.gate import blockers
 
 
 def catch_up(project: Project) -> None:
@@ -33,7 +32,8 @@ def _look_at(project: Project, summary: Summary) -> None:
     if cache.read(repo.local, f"unmerged-{name}") == seen or runs.lock(repo.local, name).held():
         return
     if merge := _plain_merge(project, project.record.load(name)):
-        marks.slipped(repo.local).add([name] * merge.unapproved)
+        if merge.unapproved:
+            marks.slipped(repo.local).add([name])
         project.unguarded_writer.update(name, lambda m: merging.merged(m, merge, "with plain git"))
     else:
         cache.write(repo.local, f"unmerged-{name}", seen)
@@ -59,10 +59,9 @@ def _plain_merge(project: Project, mission: Mission) -> Merge | None:
         return None
     for found in filter(None, (arrival.find(repo, head, tip, base) for base in bases)):
         branch = branches.read(repo, mission, tip, found.before)
-        if branch and not branch.lost:  # or the branch was reset to the base, and nothing merged
-            past, by = [b.message for b in blockers(mission, branch)], project.signature()
-            by = by.but(author=found.committer or by.author, agent=False)
-            return Merge(commit=found.commit, by=by, forced_past=past, unapproved=bool(past))
+        if branch and not branch.lost:  # one that was reset to the base has merged nothing
+            seen = project.signature()
+            return merging.by_others(mission, branch, found.commit, found.committer, seen)
     return None
 
 

@@ -1,10 +1,22 @@
 """How the record tells that a mission's work has reached its base."""
 
 from gitmission.model.mission import Branch, Event, Mission
-from gitmission.model.record import Merge
+from gitmission.model.record import Merge, Signature
 from gitmission.model.status import BlockerRow
 from gitmission.model.text import count, one_line
 from gitmission.rules import gate
+
+
+def by_others(
+    mission: Mission, branch: Branch | None, commit: str, who: str, seen: Signature
+) -> Merge:
+    """A merge that we did not make. Whatever blocked it then, nobody has approved.
+
+    `who` made it, if that is known. Otherwise it goes under the name of whoever saw it.
+    """
+    past = [blocker.message for blocker in gate.blockers(mission, branch)]
+    by = seen.but(author=who or seen.author, agent=False)
+    return Merge(commit=commit, by=by, forced_past=past, unapproved=bool(past))
 
 
 def merged(mission: Mission, merge: Merge, how: str = "") -> Event | None:

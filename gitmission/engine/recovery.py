@@ -15,7 +15,7 @@ from gitmission.local.inbox import Inbox
 from gitmission.local.tasks import Tasks
 from gitmission.model.job import AgentResult
 from gitmission.model.mission import Branch, Event, Mission
-from gitmission.model.names import mission_branch, now, work_branch
+from gitmission.model.names import mission_branch, mission_ref, now, work_branch, work_ref
 from gitmission.model.record import Usage
 from gitmission.model.settings import Settings
 from gitmission.model.task import INTERRUPTED, Task
@@ -33,12 +33,10 @@ def clear_up(
     repo = record.repo
     tasks = Tasks(record.repo.local)
     with record.lock():
-        stale_locks.unlock(repo, record.ref, f"refs/heads/{mission_branch(name)}")
+        stale_locks.unlock(repo, record.ref, mission_ref(name))
     evict(repo, work_branch(name, "*"))
     mission = record.load(name)
-    stale_locks.unlock(
-        repo, *(f"refs/heads/{work_branch(name, feature)}" for feature in mission.features)
-    )
+    stale_locks.unlock(repo, *(work_ref(name, feature) for feature in mission.features))
     ours = [task for task in tasks.stored().values() if task.get("mission") == name]
     cut_short = {
         task["task_id"]: task
@@ -91,7 +89,7 @@ def _interrupted(task: Task, settings: Settings, mission: Mission) -> Event | No
 def ready_branch(record: Writer, mission: Mission, note: Callable[[str], None]) -> Branch:
     """The mission's branch, brought to where it should be if that loses nothing."""
     repo = record.repo
-    ref = f"refs/heads/{mission_branch(mission.id)}"
+    ref = mission_ref(mission.id)
     with record.lock():
         branch = branches.read(repo, mission)
         target = _where_it_belongs(record, mission, branch)

@@ -19,7 +19,7 @@ from gitmission.local import marks
 from gitmission.local.tasks import Tasks
 from gitmission.model.job import CheckJob, CheckResult
 from gitmission.model.mission import Branch, Event, Mission
-from gitmission.model.names import mission_branch, new_id
+from gitmission.model.names import mission_ref, new_id
 from gitmission.model.record import Ran
 from gitmission.model.settings import Settings
 from gitmission.model.status import Activity
@@ -56,7 +56,7 @@ class Run:
         self.settings, self.executor, self.options = settings, executor, options
         self.log = log
         self.tasks = Tasks(self.repo.local)
-        self.ref = f"refs/heads/{mission_branch(mission.id)}"
+        self.ref = mission_ref(mission.id)
         self.base_tip: str | None = None
         self.checked_out_in = ""
         self.activity: dict[str, Activity] = {}

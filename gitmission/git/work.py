@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gitmission.git import plumbing
 from gitmission.git.repo import Repo
 from gitmission.local import cache
-from gitmission.model.names import mission_branch, work_branch
+from gitmission.model.names import mission_branch, work_ref
 
 MOST_SQUASHED = 20
 """The newest attempt branches, whose squashes are recognised too."""
@@ -74,7 +74,7 @@ def _own_work(repo: Repo, mission: str, others: list[str]) -> tuple[set[str], li
     """The mission's commits, and its changes: each a commit, or `tip fork` for a whole branch."""
     name = mission_branch(mission)
     patterns = [f"refs/heads/{name}", f"refs/remotes/*/{name}"]
-    patterns += [f"refs/heads/{work_branch(mission, '')}"]
+    patterns += [work_ref(mission, "")]
     refs = [(ref.commit, full) for full, ref in repo.refs(*patterns, newest_first=True).items()]
     if not refs:
         return set(), []

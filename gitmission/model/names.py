@@ -39,9 +39,17 @@ def mission_branch(mission: str) -> str:
     return f"mission/{mission}"
 
 
+def mission_ref(mission: str) -> str:
+    return f"refs/heads/{mission_branch(mission)}"
+
+
 def task_branch(task: str) -> str:
     return f"mission-task/{task}"
 
 
 def work_branch(mission: str, feature: str) -> str:
     return f"mission-work/{mission}/{feature}"
+
+
+def work_ref(mission: str, feature: str) -> str:
+    return f"refs/heads/{work_branch(mission, feature)}"

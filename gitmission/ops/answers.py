@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from gitmission.local import cache
-from gitmission.model.names import mission_branch
+from gitmission.model.names import mission_ref
 from gitmission.ops.project import Project
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ def recall(project: Project, question: str, bases: bool = True) -> Any:
     if data := cache.read(repo.local, _file(question)):
         asked, patterns, seen, kept = json.loads(data)
         if not bases:
-            ours = f"refs/heads/{mission_branch('')}"
+            ours = mission_ref("")
             patterns = [patterns[0], *(ref for ref in patterns if ref.startswith(ours))]
             seen = {ref: tip for ref, tip in seen.items() if ref in patterns}
         if (asked, patterns[0]) == (question, repo.record_ref) and _tips(project, patterns) == seen:
@@ -67,5 +67,5 @@ def _refs_in_play(project: Project) -> list[str]:
     patterns, slipped = [project.repo.record_ref], marks.slipped(project.repo.local)
     for summary in project.record.summaries():
         if summary["state"] != "merged" or summary["id"] in slipped:
-            patterns += [f"refs/heads/{mission_branch(summary['id'])}", *base_refs(summary["base"])]
+            patterns += [mission_ref(summary["id"]), *base_refs(summary["base"])]
     return list(dict.fromkeys(patterns))

@@ -6,7 +6,7 @@ from typing import TypedDict
 from gitmission.engine.desk import Desk
 from gitmission.errors import MissionError
 from gitmission.git import pool, shelf
-from gitmission.model.names import mission_branch, work_branch
+from gitmission.model.names import mission_branch, mission_ref, work_branch
 from gitmission.ops import find
 from gitmission.ops.project import Project
 
@@ -58,7 +58,7 @@ def _close_desks(project: Project, states: dict[str, str], done: Cleaned) -> Non
 def _finished(project: Project, states: dict[str, str], done: Cleaned) -> dict[str, str]:
     """A cancelled mission keeps `mission/<id>`: its work is nowhere else in plain sight."""
     tips = {}
-    ours = [f"refs/heads/{mission_branch('')}", _WORK]
+    ours = [mission_ref(""), _WORK]
     for ref, (tip, checked_out_in) in project.repo.refs(*ours).items():
         branch = ref.removeprefix("refs/heads/")
         name = branch.split("/")[1]

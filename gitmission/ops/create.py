@@ -8,7 +8,7 @@ from gitmission.git.commits import Move
 from gitmission.local import marks
 from gitmission.model.document import Problem, nearest, parse
 from gitmission.model.mission import Event
-from gitmission.model.names import mission_branch
+from gitmission.model.names import mission_branch, mission_ref
 from gitmission.model.plan import Plan
 from gitmission.model.record import Feature, Head
 from gitmission.model.status import Status
@@ -74,7 +74,7 @@ def record(project: Project, creation: Event) -> Head:
     features = [document for document in rest if isinstance(document, Feature)]
     require_no_secret(project, plans.commands(head.checks, features, head.assertions))
     _require_free_names(project, head.id)
-    move = Move(f"refs/heads/{mission_branch(head.id)}", head.start, None)
+    move = Move(mission_ref(head.id), head.start, None)
     project.writer.create(head, creation, [move])
     return head
 

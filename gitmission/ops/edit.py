@@ -8,7 +8,7 @@ from gitmission.errors import Refused
 from gitmission.git import history, shelf
 from gitmission.local import marks
 from gitmission.model.mission import Event, Mission
-from gitmission.model.names import work_branch
+from gitmission.model.names import work_ref
 from gitmission.model.plan import Plan
 from gitmission.model.status import Status
 from gitmission.model.text import listing
@@ -110,7 +110,7 @@ def _put_away_landed_work(project: Project, mission: Mission, after: Mission) ->
     repo, features = project.repo, after.features
     landed = [f.id for f in mission.features.values() if f.status == "done"]
     again = [name for name in landed if features[name].status != "done"]
-    refs = [f"refs/heads/{work_branch(mission.id, name)}" for name in again]
+    refs = [work_ref(mission.id, name) for name in again]
     if refs:
         tips = {name: ref.commit for name, ref in repo.refs(*refs).items()}
         shelf.put_away(repo, tips, "its work has landed")

@@ -11,6 +11,7 @@ from gitmission.errors import MissionError, Refused
 from gitmission.git import history, work
 from gitmission.git.repo import Repo
 from gitmission.git.work import Found
+from gitmission.model.names import mission_ref
 from gitmission.model.status import BlockerRow
 from gitmission.model.text import below
 from gitmission.ops.caller import is_mission_agent
@@ -164,7 +165,7 @@ def require_open(
             below(f"{what}, which may not reach {base} yet:", [b["message"] for b in blockers]),
             f"Next: {blockers[0]['next']}",
         )
-    if unlanded := work.unlanded(project.repo, brought, tip or f"refs/heads/mission/{name}"):
+    if unlanded := work.unlanded(project.repo, brought, tip or mission_ref(name)):
         raise Refused(
             f"{unlanded[:8]} is an attempt in the mission {name}, and not what was checked.",
             f"Merge the checked work with: git mission merge {name}",

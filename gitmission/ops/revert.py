@@ -8,7 +8,7 @@ from gitmission.git import branch as branches
 from gitmission.git import commits, history, undo
 from gitmission.git.commits import Move
 from gitmission.model.mission import Branch, Event, Mission
-from gitmission.model.names import mission_branch
+from gitmission.model.names import mission_ref
 from gitmission.model.status import Status
 from gitmission.model.text import listing
 from gitmission.ops import find, runner
@@ -42,7 +42,7 @@ def revert(project: Project, feature: str, reason: str = "") -> Reverted:
         by_hand.to_undo(current, branch, found.id)
         return by_hand.revert(current, found.id, project.signature(reason.strip()))
 
-    ref = f"refs/heads/{mission_branch(mission.id)}"
+    ref = mission_ref(mission.id)
     writer.update(mission.id, decide, [Move(ref, commit, branch.tip)] if commit else [])
     with contextlib.suppress(runner.AlreadyRunning):  # that runner checks the new tip
         run(project, mission.id, RunOptions(jobs=0))

@@ -8,7 +8,7 @@ from gitmission.git import branch as branches
 from gitmission.git.record import Summary
 from gitmission.local import cache, marks, runs
 from gitmission.model.mission import Mission
-from gitmission.model.names import mission_branch, now
+from gitmission.model.names import mission_branch, mission_ref, now
 from gitmission.model.record import Merge
 from gitmission.ops.project import Project
 from gitmission.rules import base_moves, merging
@@ -27,7 +27,7 @@ def catch_up(project: Project) -> None:
 
 def _look_at(project: Project, summary: Summary) -> None:
     repo, name = project.repo, summary["id"]
-    refs = repo.refs(f"refs/heads/{mission_branch(name)}", *branches.base_refs(summary["base"]))
+    refs = repo.refs(mission_ref(name), *branches.base_refs(summary["base"]))
     seen = repr([summary["done"], *((ref, tip) for ref, (tip, _) in refs.items())]).encode()
     if cache.read(repo.local, f"unmerged-{name}") == seen or runs.lock(repo.local, name).held():
         return

@@ -102,7 +102,8 @@ class Crew:
         activity = run.start_task(feature.id, role_of(feature), agent, feature=feature.id)
         running = Running(activity["task"], attempts.asked(mission, feature), given)
         self.running[feature.id] = running
-        number, budget = attempts.number(feature), self.staff.grant(running.task, feature.id)
+        number = attempts.number(feature)
+        budget = self.staff.grant(running.task, feature.id)
         spared = self.homes.of_others(mission, feature)
         run.note(f"{feature.id} started: {agent}, attempt {number}")
 

@@ -67,7 +67,9 @@ class Desk:
 
     def leave_out(self, file: Path) -> None:
         """If this file is in the worktree, it is no part of the work."""
-        file, top, tenancy = file.resolve(), self.path.resolve(), self._slot.tenancy()
+        file = file.resolve()
+        top = self.path.resolve()
+        tenancy = self._slot.tenancy()
         if tenancy and file.is_relative_to(top):
             copied = [*tenancy.copied, str(file.relative_to(top))]
             self._slot.move_in(tenancy.model_copy(update={"copied": copied}))

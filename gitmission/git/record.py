@@ -137,7 +137,8 @@ class Record:
             self.require_known_format(tip)
             blobs = self._changed(name, since, tip) if earlier else None
             if blobs is None:
-                earlier, blobs = None, self._listed(name, tip)
+                earlier = None
+                blobs = self._listed(name, tip)
             try:
                 mission = self._apply(name, earlier, blobs)
             except _Unreadable as error:

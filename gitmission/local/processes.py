@@ -48,7 +48,8 @@ def supervise(
     program: Program, watch: Watch, stdout: Reader, stderr: Reader | None = None
 ) -> Ending:
     """Readers get whole lines, many at a time. Without `stderr`, both streams go to `stdout`."""
-    earlier, started = set(psutil.pids()), time.monotonic()
+    earlier = set(psutil.pids())
+    started = time.monotonic()
     with program.stdin.open("rb") as stdin:
         process = subprocess.Popen(
             program.argv,

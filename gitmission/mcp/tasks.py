@@ -65,7 +65,8 @@ def task_logs(
 ) -> Result:
     """The last events of a task: what its agent did and said."""
     events = [json.loads(line) for line in tasks.logs(project, task_id, tail)]
-    mask, room = project.unguarded_writer.mask.secrets, MOST_TEXT // max(len(events), 1)
+    mask = project.unguarded_writer.mask.secrets
+    room = MOST_TEXT // max(len(events), 1)
     for event in events:
         if "text" in event:
             event["text"] = clip(mask(event["text"]), room)

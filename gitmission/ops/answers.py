@@ -46,8 +46,10 @@ def remembered(
     if (kept := recall(project, question)) is not None:
         return cast(T, kept)
     repo = project.repo
-    record, patterns = project.record.tip(), _refs_in_play(project)
-    seen, fresh = _tips(project, patterns), answer()
+    record = project.record.tip()
+    patterns = _refs_in_play(project)
+    seen = _tips(project, patterns)
+    fresh = answer()
     questions = {question, *same(fresh)}
     if record and record == seen.get(repo.record_ref) and seen == _tips(project, patterns):
         for asked in questions:
@@ -64,7 +66,8 @@ def _refs_in_play(project: Project) -> list[str]:
     from gitmission.git.branch import base_refs
     from gitmission.local import marks
 
-    patterns, slipped = [project.repo.record_ref], marks.slipped(project.repo.local)
+    patterns = [project.repo.record_ref]
+    slipped = marks.slipped(project.repo.local)
     for summary in project.record.summaries():
         if summary["state"] != "merged" or summary["id"] in slipped:
             patterns += [mission_ref(summary["id"]), *base_refs(summary["base"])]

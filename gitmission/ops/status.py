@@ -52,11 +52,13 @@ class Watcher:
 
     def __init__(self, project: Project, mission: str | None) -> None:
         self._project = project
-        self._bell, self._read = runs.bell(project.repo.local), time.monotonic()
+        self._bell = runs.bell(project.repo.local)
+        self._read = time.monotonic()
         self._last = _recorded(project, mission)
 
     def __call__(self) -> Status:
-        bell, moment = runs.bell(self._project.repo.local), time.monotonic()
+        bell = runs.bell(self._project.repo.local)
+        moment = time.monotonic()
         if bell != self._bell or moment - self._read > REFRESH:
             self._bell, self._read = bell, moment
             self._last = _recorded(self._project, self._last["id"])
@@ -84,8 +86,11 @@ def _recorded(project: Project, name: str | None) -> Status:
 
 def _with_runner(project: Project, recorded: Status) -> Status:
     """Only a runner that is alive makes anything `running`."""
-    local, name, shown = project.repo.local, recorded["id"], recorded.copy()
-    live, alive = runs.last_published(local, name), runs.lock(local, name).held()
+    local = project.repo.local
+    name = recorded["id"]
+    shown = recorded.copy()
+    live = runs.last_published(local, name)
+    alive = runs.lock(local, name).held()
     if shown["state"] == "running" and not alive:
         shown["state"] = "paused"
         shown["reason"] = INTERRUPTED if live else "no runner on this machine"

@@ -44,7 +44,8 @@ def _look_again(project: Project, mission: Mission) -> None:
     repo, head = project.repo, mission.head
     if not (head.merge and head.merge.unapproved):
         return
-    tip, bases = branches.last_known_tip(repo, mission), branches.base_tips(repo, head)
+    tip = branches.last_known_tip(repo, mission)
+    bases = branches.base_tips(repo, head)
     kept = any(repo.is_ancestor(head.merge.commit, base) for base in bases)
     if tip and bases and not kept and not any(arrival.find(repo, head, tip, b) for b in bases):
         project.unguarded_writer.update(head.id, merging.undone)

@@ -13,11 +13,13 @@ _PASSAGE = 500
 
 def excerpt(output: str, size: int) -> str:
     """About `size` characters. Many test runners name a failure only amid the tests that pass."""
-    head, tail = size // 8, len(output) - size // 2
+    head = size // 8
+    tail = len(output) - size // 2
     sign = next((sign for sign in (_FAILURE, _ERROR) if sign.search(output, head, tail)), None)
     if len(output) <= size or sign is None:
         return clip(output, size)
-    kept, at = output[:head], head
+    kept = output[:head]
+    at = head
     while len(kept) < size // 2 and (found := sign.search(output, at, tail)):
         line = output.rfind("\n", at, found.start()) + 1
         start = max(line, found.start() - _PASSAGE // 2, at)

@@ -1,9 +1,16 @@
+import psutil
 import pytest
 from harness import Machine, make_tools
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for other processes."""
+    return min(psutil.cpu_count() + 1, 12)
 
 
 @pytest.fixture(scope="session")

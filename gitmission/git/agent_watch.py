@@ -135,7 +135,7 @@ class Watch:
         if not (made and self.branch):
             return not made
         own = f"refs/heads/{self.branch}"
-        names = self.repo.run("log", "-g", "-z", "--format=%gn", own, "--", ok=None).fields
+        names = self.repo.ask("log", "-g", "-z", "--format=%gn", own, "--", may_fail=True).fields
         return names.count(self._name) == made
 
     def _commands(self) -> list[_Command]:

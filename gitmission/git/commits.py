@@ -87,7 +87,7 @@ def merge_base(repo: Repo, *tips: str) -> str:
 
 def independent(repo: Repo, *tips: str) -> list[str]:
     """Those that none of the others holds."""
-    return repo("merge-base", "--independent", *tips).split()
+    return repo.ask("merge-base", "--independent", *tips).text.split()
 
 
 def differing(repo: Repo, one: str, other: str, *within: str) -> list[str]:

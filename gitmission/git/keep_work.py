@@ -78,7 +78,7 @@ class Leavings:
 
     def _changes(self) -> dict[str, str]:
         asked = ("--cached", "-M", "--name-status", "-z", "--ignore-submodules=none")
-        fields = iter(self.git.run("diff-index", *asked, self.tenancy.base, "--").fields)
+        fields = iter(self.git.ask("diff-index", *asked, self.tenancy.base, "--").fields)
         changes: dict[str, str] = {}
         for change in fields:
             if change.startswith("R"):
@@ -163,7 +163,7 @@ class Leavings:
         """Commits that hold a secret stay as patches, on no branch that could be pushed."""
         given = [self.tenancy.start, self.tenancy.base]
         span = [*parents, "--not", *given, "--"]
-        log = self.git.run("log", "-z", "--format=%H%n%B", *span).fields
+        log = self.git.ask("log", "-z", "--format=%H%n%B", *span).fields
         said = self.scanner.values_in(os.fsencode("".join(log)))
         if not (said or self.scanner.in_commits([entry.partition("\n")[0] for entry in log])):
             return parents

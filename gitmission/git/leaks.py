@@ -64,7 +64,7 @@ class Scanner:
             return []
         listed = plumbing.lines(names)
         asked = ("--stdin", "-r", "-c", "-z", "--raw", "--root", "--no-commit-id", "-M100%")
-        fields = iter(self.repo.run("diff-tree", *asked, stdin=listed).fields)
+        fields = iter(self.repo.ask("diff-tree", *asked, stdin=listed).fields)
         written: list[tuple[str, str, bool]] = []
         for header in fields:
             *_, blob, change = header.split()

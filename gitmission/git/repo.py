@@ -93,8 +93,10 @@ class Git:
         return output
 
     def ask(self, *args: str, stdin: bytes = b"", may_fail: bool = False) -> Output:
-        """`run`, for a command that only reads and whose caller cannot wait for GitPython."""
-        env = {name: value for name, value in os.environ.items() if name not in INHERITED}
+        """`run`, for a command that only reads. It spares loading GitPython, and its checks."""
+        env = None  # a copy costs as much as the rest of the call
+        if not os.environ.keys().isdisjoint(INHERITED):
+            env = {name: value for name, value in os.environ.items() if name not in INHERITED}
         answer = _ask(*self._where, *_QUIET, *args, stdin=stdin, env=env)
         if answer.status and not may_fail:
             raise GitFailed(f"git {args[0]} failed: {answer.error}", _DOCTOR)

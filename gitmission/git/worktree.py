@@ -74,7 +74,7 @@ class Worktree(Git):
 
     def _overlooks(self) -> bool:
         """Whether an earlier agent told git to assume that some file never changes."""
-        return any(entry[0] not in "HM" for entry in self.run("ls-files", "-vz").fields)
+        return any(entry[0] not in "HM" for entry in self.ask("ls-files", "-vz").fields)
 
     def _clean(self, keep: list[str]) -> None:
         self("clean", "-qffd" if keep else "-qffdx")

@@ -5,7 +5,7 @@ import shlex
 
 import click
 import pytest
-from harness import ROOT
+from harness import ROOT, script
 
 from gitmission.cli import cli
 from gitmission.errors import BadInput
@@ -69,6 +69,35 @@ def test_the_tutorial_ends_with_the_work_on_main(repo):
     repo.run("sh", "-ec", steps.replace("mission plan", "mission plan --yes"))
 
     assert "csv.txt" in repo.files("main")
+
+
+def examples(page, heading):
+    """The commands under a heading, without prompts and output."""
+    section = (ROOT / f"docs/{page}.md").read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
+    kind, text = re.search(r"```(sh|console)\n(.*?)```", section, re.DOTALL).groups()
+    return text if kind == "sh" else "".join(re.findall(r"(?m)^\$ (.*\n)", text))
+
+
+def test_the_example_plan_goes_through_the_examples_of_the_other_pages(repo):
+    script(repo.folder / "bin/pytest", "#!/bin/sh\n")
+    repo.env |= {"PATH": f"{repo.folder}/bin:{repo.env['PATH']}", "EDITOR": "touch"}
+    files = ["scripts/roundtrip.py", "app/__init__.py", "src/report.py", "design.md", "notes"]
+    repo.commit({"src/export.py": "pass\n" * 60, **dict.fromkeys(files, "pass\n")})
+    repo.settings(validators=[], agents={"codex": {"command": str(repo.folder / "bot")}})
+    repo.mission("create", "-", stdin=blocks(ROOT / "docs/plans.md", "yaml")[0])
+
+    def run(page, heading):
+        return repo.run("sh", "-ec", examples(page, heading)).stdout
+
+    assert "api/notes.md" in run("planning", "Artifacts")
+    repo.mission("take", "endpoint")
+    repo.mission("run", code=1)
+    run("steering", "Build a feature yourself")
+    assert "app/routes.py" in repo.files("mission/csv-export")
+    assert "These depend on it: endpoint" in run("steering", "Undo a landed feature")
+    assert "land writer" in run("review", "What happened")
+    assert " 60) pass" in run("review", "Why a line is there")
+    assert "It buffers the whole report" in run("review", "The report")
 
 
 def test_the_python_example_merges_its_mission(repo):

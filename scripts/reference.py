@@ -3,6 +3,7 @@
 import inspect
 import re
 import sys
+import textwrap
 from pathlib import Path
 
 import click
@@ -32,8 +33,13 @@ def described(name, command, parent):
         return
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
     flags = [param for param in command.params if isinstance(param, click.Option)]
-    records = [flag.get_help_record(context) for flag in flags]
-    options = [record for record in records if record and record[0] != "--no-color"]
+    assert all(flag.help for flag in flags), f"an option of {name} has no help"
+    records = [
+        (flag.get_help_record(context), flag.help + " Required." * flag.required) for flag in flags
+    ]
+    options = [
+        (record[0], text) for record, text in records if record and record[0] != "--no-color"
+    ]
     yield (
         usage.replace(" [OPTIONS]", ""),
         inspect.cleandoc(command.help).replace("\b\n", ""),
@@ -58,7 +64,10 @@ def markdown():
         lines += ["", f"## {title}"]
         for usage, text, options in commands:
             lines += ["", f"### `{usage}`", "", text, *([""] if options else [])]
-            lines += [f"- `{flags}`: {meaning}" for flags, meaning in options]
+            lines += [
+                textwrap.fill(f"- `{flags}`: {meaning}", 100, subsequent_indent="  ")
+                for flags, meaning in options
+            ]
     return "\n".join(lines) + "\n"
 
 

@@ -8,6 +8,8 @@ import pytest
 import real
 from harness import ROOT
 
+from gitmission.views import status, terminal
+
 
 def test_help_is_grouped_with_a_newcomers_commands_first_and_fits_80_columns(repo):
     bare, short, word = (repo.mission(*words).stdout for words in ([], ["-h"], ["help"]))
@@ -20,6 +22,40 @@ def test_help_is_grouped_with_a_newcomers_commands_first_and_fits_80_columns(rep
     assert max(map(len, bare.split("\n"))) <= 80
     assert "--budget-usd" in repo.mission("help", "run").stdout
     assert "did you mean 'status'" in repo.mission("stauts", code=2).stderr
+
+
+def test_text_is_broken_between_words_and_never_within_a_command():
+    hint = "Settle it first: git mission fix i-1, or git mission dismiss i-1 --reason TEXT"
+    assert terminal.wrapped(hint, 20) == [
+        "Settle it first:",
+        "git mission fix i-1,",
+        "or git mission dismiss i-1 --reason TEXT",
+    ]
+    assert terminal.wrapped("  Try `git mission run`.", 12) == ["  Try", "    `git mission run`."]
+
+
+def test_a_table_counts_wide_characters_twice():
+    lines = terminal.table([["日本", "語" * 20], ["abc", "d"]], room=20)
+    shown = ["".join(text for text, _ in terminal.spans(line)) for line in lines]
+    assert shown == ["日本  語語語語語語…", "abc   d"]
+
+
+def test_status_names_causes_and_says_when_none_is_left(repo):
+    repo.agent("say 'outcome: failure' 'summary: No.'")
+    repo.settings(limits={"attempts": 1}, triage=False)
+    repo.create("a", validators=["scrutiny"])
+    blocked = repo.json("run", code=1)
+
+    def shown(found, every=False):
+        return str(status.full(found, every))
+
+    assert "a failed after" in shown(blocked)
+    assert "no verdict yet" not in shown(blocked)
+    assert "no verdict yet" in shown(blocked, every=True)
+    assert "ready to merge" in shown(blocked | {"blockers": []})
+    assert (
+        "is final" in repo.run("sh", "-c", "git mission cancel m; git mission edit", code=1).stderr
+    )
 
 
 def test_the_command_reference_and_the_man_page_are_current():

@@ -1,5 +1,7 @@
 """Nothing that an agent says, or that we notice, is dropped."""
 
+import json
+
 from harness import feature
 
 
@@ -25,7 +27,9 @@ def test_what_is_said_and_noticed_shuts_the_gate_until_fixed_or_dismissed(repo):
     assert kinds(repo) == ["flaky", "issue", "no_change", "protected", "protected", "undone"]
     (fix,) = [name for name in repo.calls() if name.startswith("fix-")]
     assert "It leaks." in repo.prompt(fix)
-    assert "is not complete" in repo.mission("complete", code=1).stderr
+    refused = repo.mission("complete", "--json", code=1)
+    assert "is not complete" in refused.stderr
+    assert {blocker["code"] for blocker in json.loads(refused.stdout)["blockers"]} == {"item"}
     docs, *rest = sorted(repo.json("items"), key=lambda item: item["kind"] != "undone")
     repo.mission("dismiss", *(item["id"] for item in rest), "--reason", "Known.")
     repo.mission("fix", docs["id"])

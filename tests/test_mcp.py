@@ -64,12 +64,12 @@ def test_what_needs_a_person_is_put_to_them_or_refused_with_their_command(repo):
     assert "git mission cancel m" in mute.refused("mission_cancel", target="m")
 
     yes, no = ({"action": "accept", "content": {"approve": word}} for word in (True, False))
-    unseen = {"action": "accept", "content": {}}
-    mcp = Client(repo, answers=[{"action": "decline"}, no, unseen, yes, no, yes])
+    unseen, bare = {"action": "accept", "content": {}}, {"action": "accept"}
+    mcp = Client(repo, answers=[{"action": "decline"}, no, unseen, bare, yes, no, yes])
     mcp(dismiss, items=[ids["Small"]], reason="Mistaken.")
     assert not mcp.questions
-    for _ in range(3):
-        mcp.refused(dismiss, **one)
+    for why in 2 * ["did not approve"] + 2 * ["neither a yes nor a no"]:
+        assert why in mcp.refused(dismiss, **one)
     mcp(dismiss, **one)
     assert all("One" in question and "Later." in question for question in mcp.questions)
     by = {i["description"]: i["dismissal"] for i in repo.json("items", "--all")}

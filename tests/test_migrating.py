@@ -235,7 +235,7 @@ def test_an_import_is_offered_approved_and_measured_before_it_counts(repo):
     assert "csv-export/imported/handoffs/1.json" in repo.files("missions")
     repo.git("grep", "-F", repo.machine.home, "missions", code=1)
     assert "imported as csv-export" in repo.mission("import").stdout
-    assert "0 features landed" in repo.mission("gate", code=1).stdout
+    assert "0 features landed" in repo.json("gate", code=1)["from_record"][0]
     assert "test -f endpoint.txt" in repo.mission("run", code=1).stderr
 
     repo.agent("[ $N = 1 ] || touch writer.txt; build")

@@ -57,6 +57,7 @@ def test_a_validator_without_a_usable_verdict_passes_nothing_and_blames_nobody(r
     assert all("no usable verdict" in message for message in said)
     assert (status["assertions"][0]["status"], status["items"]) == ("pending", [])
     assert [f["status"] for f in status["features"]] == ["done", "failed", "failed"]
+    assert repo.json("show", "scrutiny-main-1")["id"] == status["features"][1]["id"]
     repo.run("git", "merge", "mission/m", code=None)
     assert "a.txt" not in repo.files("main")
 

@@ -12,7 +12,7 @@ import click
 from gitmission import __version__
 from gitmission.cli.common import no_color_option
 from gitmission.cli.index import GROUPS, HIDDEN
-from gitmission.errors import MissionError
+from gitmission.errors import BadInput, MissionError
 from gitmission.views import terminal
 
 if TYPE_CHECKING:
@@ -45,7 +45,10 @@ class Commands(click.Group):
         if args[0] not in (*known, *HIDDEN) and not ctx.resilient_parsing:
             from gitmission.model.document import nearest
 
-            ctx.fail(f"There is no command {args[0]!r}{nearest(args[0], known)}.")
+            raise BadInput(
+                f"There is no command {args[0]!r}{nearest(args[0], known)}.",
+                "See them all with: git mission help",
+            )
         return super().resolve_command(ctx, args)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem[str]]":
@@ -83,9 +86,9 @@ def main() -> None:
     try:
         cli(prog_name="git mission", complete_var="_GIT_MISSION_COMPLETE")
     except MissionError as error:
-        terminal.write([[("error: ", "red"), error.message], error.hint], err=True)
+        terminal.error(error.message, error.hint)
         sys.exit(error.exit_status)
     except OSError as error:
         hint = "Remove the cause and run the command again. `git mission doctor` may find it."
-        terminal.write([[("error: ", "red"), str(error)], hint], err=True)
+        terminal.error(str(error), hint)
         sys.exit(1)

@@ -1,9 +1,10 @@
 """What the commands share: options, the project, and the way that results are shown."""
 
+import contextlib
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ import click
 
 from gitmission.cli import completion
 from gitmission.cli.completion import offering
+from gitmission.errors import MissionError, Refused
 from gitmission.local import unseen
 from gitmission.model.task import TASK
 from gitmission.ops.project import Project
@@ -31,7 +33,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 mode_option = click.option(
     "--background/--foreground",
     default=None,
-    help="Return at once, or wait. Without either, the policy decides.",
+    help="Return at once, or wait. Default: the `policy` setting, else wait.",
 )
 mission_argument = click.argument(
     "mission", required=False, shell_complete=offering(completion.missions)
@@ -74,6 +76,20 @@ def emit(result: T, as_json: bool, view: Callable[[T], Iterable[Line]]) -> None:
         click.echo(json.dumps(result, indent=2 if sys.stdout.isatty() else None))
     else:
         terminal.write(view(result))
+
+
+@contextlib.contextmanager
+def status_if_refused(here: Project, mission: str | None, as_json: bool) -> Iterator[None]:
+    """A script that asked for JSON gets the status, with its blockers, beside the refusal."""
+    from gitmission.ops.status import status
+
+    try:
+        yield
+    except Refused:
+        if as_json:
+            with contextlib.suppress(MissionError):
+                emit(status(here, mission), as_json, lambda _: [])
+        raise
 
 
 def interactive() -> bool:

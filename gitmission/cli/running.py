@@ -16,10 +16,19 @@ from gitmission.ops.status import Watcher
 from gitmission.views.status import brief
 
 _OPTIONS = [
-    click.option("-j", "--jobs", type=click.IntRange(1, 1000), metavar="N", help="Agents at once."),
+    click.option(
+        "-j",
+        "--jobs",
+        type=click.IntRange(1, 1000),
+        metavar="N",
+        help="How many agents run at once.",
+    ),
     agent_option("The agent for every feature that names none."),
     click.option(
-        "--budget-usd", type=click.FloatRange(0), metavar="N", help="Pause at this spend."
+        "--budget-usd",
+        type=click.FloatRange(0),
+        metavar="N",
+        help="Pause when the mission has cost this much.",
     ),
     trust_option,
     click.option("--cluster", metavar="ADDRESS", help="Run agents and checks on a Dask cluster."),

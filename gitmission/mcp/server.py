@@ -52,6 +52,9 @@ CHANGING: list[Callable[..., Any]] = [
     tasks.task_bg,
     tasks.task_kill,
 ]
+UNANSWERED = """\
+The user was asked, and the form came back with neither a yes nor a no. Nothing was done.
+Ask the user to run `git mission dismiss` or `git mission cancel` in a terminal."""
 GEMINIS = "wait_for_previous"
 """An argument that Gemini CLI adds to every tool for its own use, and then passes on."""
 
@@ -70,6 +73,8 @@ class Server(MCPServer[None]):
         try:
             return await super().call_tool(name, arguments, context)
         except ToolError as error:
+            if "elicitation" in str(error) and "Resolver" in str(error):
+                return _reply(UNANSWERED)
             match error.__cause__:
                 case ValidationError() as invalid:
                     causes = (

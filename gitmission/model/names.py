@@ -53,3 +53,8 @@ def work_branch(mission: str, feature: str) -> str:
 
 def work_ref(mission: str, feature: str) -> str:
     return f"refs/heads/{work_branch(mission, feature)}"
+
+
+def short_id(name: str, kind: str) -> str:
+    """A validator's id without its random ending. Commands take this form too."""
+    return name if kind in ("work", "fix") else name.rpartition("-")[0]

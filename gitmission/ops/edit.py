@@ -16,7 +16,7 @@ from gitmission.ops import find
 from gitmission.ops.create import recordable, require_no_secret
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
-from gitmission.rules import editing, stale_plan
+from gitmission.rules import editing, stale_plan, steering
 from gitmission.rules import plan as plans
 
 
@@ -27,7 +27,9 @@ class Edited(TypedDict):
 
 def current_plan(project: Project, mission: str | None = None) -> Plan:
     """The plan as it stands, to change and give to `edit`."""
-    return editing.plan_of(project.record.load(find.mission_id(project, mission)))
+    found = find.mission(project, mission)
+    steering.require_unfinished(found)
+    return editing.plan_of(found)
 
 
 def edit(

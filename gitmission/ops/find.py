@@ -4,6 +4,7 @@ from gitmission.errors import BadInput
 from gitmission.git.record import Summary
 from gitmission.model.document import nearest
 from gitmission.model.mission import Mission
+from gitmission.model.names import short_id
 from gitmission.model.record import Feature
 from gitmission.model.text import listing
 from gitmission.ops import upkeep
@@ -93,11 +94,14 @@ def _part(project: Project, name: str, noun: str) -> tuple[Mission, str]:
     missions = [project.record.load(owner) for owner in owners]
     known = {m.id: list(m.features if noun == "feature" else m.items) for m in missions}
     hits = [(m, found) for m in missions if (found := _match(own, known[m.id]))]
+    if not hits and noun == "feature":
+        every = ((m, f) for m in missions for f in m.features.values())
+        hits = [(m, f.id) for m, f in every if short_id(f.id, f.kind) == own]
     if len(hits) == 1:
         return hits[0]
     if hits:
         choices = [f"{m.id}/{found}" for m, found in hits]
-        raise BadInput(f"Several missions have the {noun} {own}.", f"Say {' or '.join(choices)}.")
+        raise BadInput(f"Several {noun}s are called {own}.", f"Say {' or '.join(choices)}.")
     close = nearest(own, (n for names in known.values() for n in names))
     command = "status" if noun == "feature" else "items"
     others = not within and len(summaries(project)) > len(owners)

@@ -5,7 +5,7 @@ import shlex
 
 from gitmission.errors import Refused
 from gitmission.git import branch as branches
-from gitmission.local import marks
+from gitmission.local import marks, runs
 from gitmission.model.mission import Event, Mission
 from gitmission.model.ruling import Ruling
 from gitmission.model.status import Status
@@ -14,7 +14,7 @@ from gitmission.ops import find, revision, trust
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
 from gitmission.rules import merging, steering
-from gitmission.rules.gate import blockers
+from gitmission.rules.gate import Blocker, blockers
 
 # The target of a pull request, as GitHub Actions and GitLab CI name it.
 TARGETS = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
@@ -82,13 +82,19 @@ def _is_ci_job(project: Project, target: str | None, known: list[str]) -> bool:
     return (a_revision or not project.record.tip()) and not marks.any_approved(project.repo.local)
 
 
+def refusal(project: Project, name: str, verdict: str, standing: list[Blocker]) -> Refused:
+    step = standing[0].next
+    if step == f"git mission run {name}" and runs.lock(project.repo.local, name).held():
+        step = f"git mission status {name} --watch"
+    return Refused(below(f"{name} {verdict}:", [b.message for b in standing]), f"Next: {step}")
+
+
 def complete(project: Project, mission: str | None = None) -> Status:
     """Mark a mission complete. Refused while anything blocks it."""
 
     def decide(found: Mission) -> Event | None:
         if standing := blockers(found, branches.read(project.repo, found)):
-            why = below(f"{found.id} is not complete:", [b.message for b in standing])
-            raise Refused(why, f"Next: {standing[0].next}")
+            raise refusal(project, found.id, "is not complete", standing)
         return None if found.head.state == "merged" else steering.set_state(found, "complete")
 
     name = find.mission_id(project, mission)

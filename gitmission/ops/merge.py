@@ -8,8 +8,9 @@ from gitmission.model.mission import Branch, Mission
 from gitmission.model.names import mission_branch, now
 from gitmission.model.record import Merge, Ran
 from gitmission.model.status import Status
-from gitmission.model.text import below, listing, one_line
+from gitmission.model.text import listing, one_line
 from gitmission.ops import checking, find, guard, trust, upkeep
+from gitmission.ops.gate import refusal
 from gitmission.ops.project import Project
 from gitmission.ops.status import status
 from gitmission.rules import base_moves, merging, steering
@@ -56,8 +57,7 @@ def _passable(project: Project, mission: Mission, branch: Branch | None, forced:
     steering.require_unfinished(mission)
     standing = blockers(mission, branch)
     if standing and not forced:
-        why = below(f"{mission.id} may not be merged yet:", [b.message for b in standing])
-        raise Refused(why, f"Next: {standing[0].next}")
+        raise refusal(project, mission.id, "may not be merged yet", standing)
     if standing and runs.lock(project.repo.local, mission.id).held():
         raise Refused(
             f"{mission.id} is running.", f"Stop it first: git mission pause {mission.id} --now"

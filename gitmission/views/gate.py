@@ -4,7 +4,7 @@ from gitmission.model.ruling import Ruling
 from gitmission.model.text import listing, one_line
 from gitmission.ops.hooks import Health
 from gitmission.views.status import blockers
-from gitmission.views.terminal import Line, indented, next_step, state
+from gitmission.views.terminal import Line, indented, next_step, prose, state
 
 
 def ruling(ruled: Ruling) -> list[Line]:
@@ -22,7 +22,9 @@ def ruling(ruled: Ruling) -> list[Line]:
             ["  ", word, f"  {one_line(proof['command'])}", (f"  from {proof['origin']}", "dim")]
         )
         lines += indented(proof["output"])
-    lines += ["", ("Taken from the record:", "bold"), *(f"  {c}" for c in ruled["from_record"])]
+    if ruled["open"] or ruled["proved"]:
+        lines += ["", ("Taken from the record:", "bold")]
+        lines += [line for claim in ruled["from_record"] for line in prose(claim, "  ", "    ")]
     if ruled["blockers"]:
         lines += ["", ("Blocked by:", "bold"), *blockers(ruled["blockers"])]
         lines += ["", next_step(ruled["blockers"][0]["next"])]

@@ -4,9 +4,20 @@ import time
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from gitmission.model.names import short_id
 from gitmission.model.status import BlockerRow, FeatureRow, Status
 from gitmission.model.text import count, one_line
-from gitmission.views.terminal import Line, Span, duration, money, next_step, prose, state, table
+from gitmission.views.terminal import (
+    Line,
+    Span,
+    duration,
+    money,
+    next_step,
+    prose,
+    state,
+    table,
+    width,
+)
 
 if TYPE_CHECKING:
     from gitmission.git.record import Summary
@@ -39,25 +50,29 @@ def heading(status: Status) -> list[Line]:
     done = sum(f["status"] == "done" for f in wanted)
     facts = [f"{done} of {count(len(wanted), 'feature')} done", f"base {status['base']}"]
     facts += filter(None, [money(status["usage"]["cost_usd"])])
+    word, reason = state(status["state"]), status["reason"]
+    if status["state"] == "blocked" and not status["blockers"]:
+        word, reason = ("ready to merge", "green"), ""
     lines: list[Line] = [
         [(status["id"], "bold"), ": ", one_line(status["title"])],
-        [state(status["state"]), ", ", ", ".join(facts)],
+        [word, ", ", ", ".join(facts)],
     ]
-    said = status["reason"], status["run"]["doing"] if "run" in status else ""
+    said = reason, status["run"]["doing"] if "run" in status else ""
     return [*lines, *(one_line(text, 400) for text in said if text)]
 
 
 def feature_table(features: list[FeatureRow], most: int, room: int | None = None) -> list[Line]:
     """In plan order. Where not all fit, those that need attention stay."""
     urgent = sorted(range(len(features)), key=lambda n: _URGENCY.get(features[n]["status"], 3))
-    lines = table([_cells(features[n]) for n in sorted(urgent[:most])], "  ", room)
+    room = room or width()
+    lines = table([_cells(features[n], bool(room)) for n in sorted(urgent[:most])], "  ", room)
     if hidden := Counter(features[n]["status"] for n in urgent[most:]):
         rest = ", ".join(f"{n} {word}" for word, n in hidden.items())
         lines.append((f"  … and {rest} (status --all shows them)", "dim"))
     return lines
 
 
-def _cells(row: FeatureRow) -> list[Span]:
+def _cells(row: FeatureRow, narrow: bool) -> list[Span]:
     word = "interrupted" if row.get("interrupted") else row["status"]
     agent, seconds, cost, note = row["agent"], row["seconds"], row["cost_usd"], row["note"]
     tries = row["attempts"]
@@ -71,7 +86,7 @@ def _cells(row: FeatureRow) -> list[Span]:
             cost = (cost or 0) + spent
     return [
         state(word),
-        row["id"],
+        short_id(row["id"], row["kind"]) if narrow else row["id"],
         (agent or "", "dim"),
         f"try {tries}" if tries > 1 else "",
         duration(seconds) if seconds else "",
@@ -84,8 +99,9 @@ def outlook(status: Status, every: bool = False) -> list[Line]:
     """What blocks, and which command comes next."""
     lines: list[Line] = []
     shown = status["blockers"]
-    if status["state"] in ("planned", "running", "paused") and not every:
-        shown = [b for b in shown if b["next"] != f"git mission run {status['id']}"]
+    if not every:  # what a run settles by itself would bury what needs a person
+        causes = [b for b in shown if b["next"] != f"git mission run {status['id']}"]
+        shown = causes if causes or status["state"] != "blocked" else shown
     if shown and status["state"] != "cancelled":
         lines += ["", ("Blocked by:", "bold"), *blockers(shown, every)]
     if status["warnings"] or status["next"]:

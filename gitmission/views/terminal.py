@@ -1,8 +1,9 @@
 """Lines for a terminal. All text passes through `write`, which leaves nothing in it that acts."""
 
 import os
+import re
 import sys
-import textwrap
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 import click
@@ -21,6 +22,8 @@ STYLES = {
     **dict.fromkeys(["running", "working", "checking", "queued"], "cyan"),
     **dict.fromkeys(["cancelled", "dismissed", "pending", "planned"], "dim"),
 }
+# A word and the space before it. A command to copy counts as one word.
+_WORD = re.compile(r"\s*(?:`git [^`]*`\S*|(?<=[:,] )(?:or )?git .*?(?:,(?= or git )|$)|\S+)")
 
 
 def state(word: str) -> Span:
@@ -52,21 +55,56 @@ def _styled(text: str, style: str) -> str:
     return click.style(text, fg=style)
 
 
-def width() -> int | None:
+def width(err: bool = False) -> int | None:
     """The terminal's columns. A pipe has no limit."""
-    return (os.get_terminal_size().columns or 80) if sys.stdout.isatty() else None
+    stream = sys.stderr if err else sys.stdout
+    return (os.get_terminal_size(stream.fileno()).columns or 80) if stream.isatty() else None
+
+
+def _columns(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
+
+
+def _cut(text: str, room: int) -> str:
+    text = one_line(text, room)
+    while _columns(text) > room:
+        text = text[:-2] + "…"
+    return text
+
+
+def wrapped(line: str, room: int) -> list[str]:
+    """Broken between words, and never within a git command. An indented line stays indented."""
+    indent = " " * (len(line) - len(line.lstrip()) + 2) if line.startswith(" ") else ""
+    lines, used = [""], 0
+    for word in _WORD.findall(line.rstrip()):
+        if used and used + _columns(word) > room:
+            lines.append("")
+            word, used = indent + word.lstrip(), 0
+        lines[-1] += word
+        used += _columns(word)
+    return lines
+
+
+def error(message: str, hint: str) -> None:
+    lines = printable(f"error: {message}\n{hint}").split("\n")
+    if room := width(err=True):
+        lines = [piece for line in lines for piece in wrapped(line, room)]
+    write([[("error:", "red"), lines[0].removeprefix("error:")], *lines[1:]], err=True)
 
 
 def table(rows: Sequence[Sequence[Span]], indent: str = "", room: int | None = None) -> list[Line]:
     """Columns in line. Empty ones are left out, and the last is cut to fit the terminal."""
     cells = [[(one_line(text), style) for text, style in spans(list(row))] for row in rows]
-    sizes = [max(len(text) for text, _ in column) for column in zip(*cells, strict=True)]
+    sizes = [max(_columns(text) for text, _ in column) for column in zip(*cells, strict=True)]
     room = room or width()
     left = max(room - len(indent) - sum(n + 2 for n in sizes[:-1] if n), 12) if room else 200
     lines: list[Line] = []
     for *fixed, (last, style) in cells:
-        line = [(t.ljust(n + 2), s) for (t, s), n in zip(fixed, sizes, strict=False) if n]
-        line.append((one_line(last, left), style))
+        sized = zip(fixed, sizes, strict=False)
+        line = [(t + " " * (n + 2 - _columns(t)), s) for (t, s), n in sized if n]
+        line.append((_cut(last, left), style))
         while len(line) > 1 and not line[-1][0].strip():
             line.pop()
         lines.append([indent, *line[:-1], (line[-1][0].rstrip(), line[-1][1])])
@@ -74,13 +112,12 @@ def table(rows: Sequence[Sequence[Span]], indent: str = "", room: int | None = N
 
 
 def prose(text: str, label: Span = "", under: str | None = None) -> list[Line]:
-    """Text after a label, broken between words to fit the terminal. Not for commands to copy."""
+    """Text after a label, broken between words to fit the terminal."""
     under = " " * len(spans(label)[0][0]) if under is None else under
     parts = printable(text).strip().split("\n") if text.strip() else []
     if room := width():
         room = max(room - max(len(under), len(spans(label)[0][0])), 20)
-        wrap = textwrap.TextWrapper(room, break_long_words=False, break_on_hyphens=False).wrap
-        parts = [piece for part in parts for piece in wrap(part) or [""]]
+        parts = [piece for part in parts for piece in wrapped(part, room)]
     return [[under if n else label, part] if part else "" for n, part in enumerate(parts)]
 
 

@@ -13,5 +13,5 @@ from gitmission.views import history
 @click.option("-L", "ranges", multiple=True, metavar="START,END", help="Only these lines.")
 @json_option
 def command(file: Path, revision: str | None, ranges: tuple[str, ...], as_json: bool) -> None:
-    """Trace the lines of FILE to features: what each was asked, said and had to fulfil."""
+    """Trace the lines of FILE to features: the task, summary and assertions of each."""
     emit(blame(project(), file.absolute(), revision, ranges), as_json, history.blame)

@@ -12,10 +12,10 @@ from gitmission.views.chat import chatted
 
 @click.command("chat")
 @feature_argument
-@agent_option("Another agent than the feature's own.")
+@agent_option("Use this agent instead of the feature's.")
 @click.option("--fresh", is_flag=True, help="Start a new session, even if there is one to resume.")
 def command(feature: str, agent: str | None, fresh: bool) -> None:
-    """Open a feature's agent on its own screen, in the feature's worktree and session.
+    """Open a feature's agent interactively, in the feature's worktree and session.
 
     An attempt that is running is stopped first, and none starts until you leave. Changes are
     kept. If the agent writes a handoff, the work is checked, and lands if it passes.

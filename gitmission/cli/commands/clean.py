@@ -10,7 +10,7 @@ from gitmission.views.housekeeping import cleaned
 @click.command("clean")
 @json_option
 def command(as_json: bool) -> None:
-    """Remove idle worktrees, and put away the branches of finished missions.
+    """Remove idle worktrees, and archive the branches of finished missions.
 
     Whatever an agent left is committed first, and the branches' commits stay reachable under
     refs/mission-kept. Logs over 30 days old are removed. Exits with 1 if something had to be left.

@@ -1,6 +1,6 @@
 import click
 
-from gitmission.cli.common import emit, json_option, mission_argument, project
+from gitmission.cli.common import emit, json_option, mission_argument, project, status_if_refused
 from gitmission.ops.gate import complete
 from gitmission.views.status import brief
 
@@ -10,4 +10,6 @@ from gitmission.views.status import brief
 @json_option
 def command(mission: str | None, as_json: bool) -> None:
     """Mark a mission complete. Refused while anything blocks it."""
-    emit(complete(project(), mission), as_json, brief)
+    here = project()
+    with status_if_refused(here, mission, as_json):
+        emit(complete(here, mission), as_json, brief)

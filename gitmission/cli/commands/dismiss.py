@@ -10,5 +10,5 @@ from gitmission.views.status import brief
 @click.option("--reason", required=True, help="Why no fix is needed. Reviewers see it.")
 @json_option
 def command(items: tuple[str, ...], reason: str, as_json: bool) -> None:
-    """End items without a fix. The record keeps your name and your reason."""
+    """Close items without a fix. The record keeps your name and your reason."""
     emit(dismiss(project(), list(items), reason), as_json, brief)

@@ -8,10 +8,10 @@ from gitmission.views.doctor import diagnosis
 
 
 @click.command("doctor")
-@click.option("--fix", is_flag=True, help="Apply the cures that can lose nothing.")
+@click.option("--fix", is_flag=True, help="Apply the fixes that cannot lose work.")
 @json_option
 def command(fix: bool, as_json: bool) -> None:
-    """Find what is wrong with the set-up, and its cure.
+    """Check the set-up, and say how to fix each fault.
 
     Looks at git, the settings, the record, the hooks, each agent, and leftover processes and
     worktrees. Exits with 1 while a fault remains.

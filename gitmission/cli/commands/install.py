@@ -21,7 +21,7 @@ from gitmission.views.install import installed
     type=click.Choice(list(HOSTS)),
     help="Only for this CLI, whether or not it is on PATH.",
 )
-@click.option("--intercept", is_flag=True, help="Put the CLI's own subagent calls to the policy.")
+@click.option("--intercept", is_flag=True, help="Apply the policy to the CLI's subagent calls.")
 @json_option
 def command(folder: Path | None, agents: tuple[str, ...], intercept: bool, as_json: bool) -> None:
     """Add /mission, /task and the MCP server to each agent CLI that is on PATH.

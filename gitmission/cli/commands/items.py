@@ -10,5 +10,5 @@ from gitmission.views.feature import item_list
 @click.option("--all", "every", is_flag=True, help="Show fixed and dismissed items too.")
 @json_option
 def command(mission: str | None, every: bool, as_json: bool) -> None:
-    """List the open items. Each shuts the gate until it is fixed or dismissed."""
+    """List the open items. Each blocks the merge until it is fixed or dismissed."""
     emit(items(project(), mission, every), as_json, item_list)

@@ -1,6 +1,6 @@
 import click
 
-from gitmission.cli.common import emit, json_option, mission_argument, project
+from gitmission.cli.common import emit, json_option, mission_argument, project, status_if_refused
 from gitmission.cli.trust import approver, trust_option
 from gitmission.ops.merge import merge
 from gitmission.views.status import brief
@@ -8,7 +8,7 @@ from gitmission.views.status import brief
 
 @click.command("merge")
 @mission_argument
-@click.option("--force", is_flag=True, help="Go past what blocks it. Needs --reason.")
+@click.option("--force", is_flag=True, help="Merge despite blockers. Needs --reason.")
 @click.option("--reason", metavar="TEXT", help="Why it is forced. Recorded with your name.")
 @click.option("--already", metavar="REV", help="Only record that this commit merged it.")
 @trust_option
@@ -29,5 +29,6 @@ def command(
     if reason is not None and not force:
         raise click.UsageError("--reason goes with --force.")
     forced = (reason or "") if force else None
-    result = merge(project(), mission, forced, already, approver(trust))
-    emit(result, as_json, brief)
+    here = project()
+    with status_if_refused(here, mission, as_json):
+        emit(merge(here, mission, forced, already, approver(trust)), as_json, brief)

@@ -10,5 +10,5 @@ from gitmission.views.status import brief
 @click.option("--note", default="", help="What to tell its agent.")
 @json_option
 def command(feature: str, note: str, as_json: bool) -> None:
-    """Give a feature a fresh allowance of attempts, or a validator one more round."""
+    """Give a feature a new set of attempts, or a validator one more round."""
     emit(retry(project(), feature, note), as_json, brief)

@@ -76,7 +76,11 @@ def run(
 
 
 @command.command("list")
-@click.option("--status", type=click.Choice(get_args(TaskStatus), case_sensitive=False))
+@click.option(
+    "--status",
+    type=click.Choice(get_args(TaskStatus), case_sensitive=False),
+    help="Only tasks with this status.",
+)
 @click.option("--agent", metavar="TEXT", help="Part of the agent's name, or of the task's.")
 @click.option("--since", metavar="WHEN", help="An ISO 8601 date, or 30m, 1h, 7d.")
 @click.option("--all", "every", is_flag=True, help=f"Show more than the last {view.MOST}.")

@@ -174,12 +174,13 @@ def test_a_check_that_hangs_is_ended_even_if_it_ignores_the_request(repo):
 
 def test_the_budget_pauses_the_run_and_an_agent_without_costs_is_named(repo):
     repo.agent("build; echo 'cost_usd: 0.6' >>$GIT_MISSION_HANDOFF")
-    repo.settings(jobs=1, agents={"mute": {"command": str(repo.agent(name="mute"))}})
-    repo.create("a", "b", feature("c", agent="mute", needs=["a", "b"]))
+    repo.settings(agents={"mute": {"command": str(repo.agent(name="mute"))}})
+    repo.create("a", "b", feature("c", agent="mute"))
 
     done = repo.mission("run", "--budget-usd", "1", code=3)
 
     assert "the budget of $1 is spent ($1.2 so far)" in done.stdout
+    assert "Next: git mission run m --budget-usd N" in done.stdout
     assert repo.features() == {"a": "done", "b": "done", "c": "pending"}
     assert "mute reports no cost" in repo.mission("run", "--budget-usd", "2").stderr
     assert [f["cost_usd"] for f in repo.status()["features"]] == [0.6, 0.6, None]

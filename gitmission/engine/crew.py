@@ -103,7 +103,7 @@ class Crew:
         running = Running(activity["task"], attempts.asked(mission, feature), given)
         self.running[feature.id] = running
         number = attempts.number(feature)
-        budget = self.staff.grant(running.task, feature.id)
+        budget = self.staff.grant(running.task, agent, feature.id)
         spared = self.homes.of_others(mission, feature)
         run.note(f"{feature.id} started: {agent}, attempt {number}")
 

@@ -27,6 +27,8 @@ class Staff:
         self._shares: dict[str, float] = {}
         """What each task that is at work may spend."""
         self._outgrown: set[str] = set()
+        self._priced = staffing.tried(run.mission)
+        """Agents that have shown what an attempt costs, or that they do not tell."""
 
     def candidates(self, role: Role, own: str | None = None) -> list[str]:
         """Raises if there is no agent that could take the role."""
@@ -93,6 +95,7 @@ class Staff:
             self._rest(agent, fault)
         elif not fault or fault.kind == "timeout":
             self._refusals[agent] = 0
+            self._priced.add(agent)
             if run.options.budget_usd is not None and cost is None:
                 self._tell_once(
                     f"{agent} reports no cost, so the budget cannot count what it spends"
@@ -118,33 +121,42 @@ class Staff:
         return run.options.budget_usd - (run.mission.usage().cost_usd or 0) - unrecorded
 
     def within_budget(self) -> bool:
-        """Whether one more agent may start. Pauses the run when nothing is left."""
+        """Whether one more agent may start. Pauses the run once all is spent and counted."""
         if (left := self._left()) is not None and left <= 1e-9:
-            self._pause_for_money()
+            if not self._shares:
+                self._pause_for_money()
             return False
         return left is None or self._share(left, 1) > 0
 
-    def grant(self, task: str, feature: str = "") -> float | None:
-        """The task's share of the budget. One that has outgrown a share gets all that is free."""
+    def grant(self, task: str, agent: str, feature: str = "") -> float | None:
+        """The task's share of the budget.
+
+        All that is free goes to one that has outgrown a share, and to a program that cannot be
+        held to a share while nobody knows what it costs.
+        """
         if (left := self._left()) is None:
             return None
         run = self.run
         pending = (f.id for f in run.mission.features.values() if f.status == "pending")
         others = sum(name != feature and name not in run.activity for name in pending)
         places = min(run.options.jobs - len(self._shares), others + 1)
-        self._shares[task] = self._share(left, 1 if feature in self._outgrown else places)
+        unknown = registry.own(agent, run.settings).command and agent not in self._priced
+        alone = unknown or feature in self._outgrown
+        self._shares[task] = self._share(left, 1 if alone else places)
         return self._shares[task]
 
     def _share(self, left: float, places: int) -> float:
         spent = {now["task"]: now.get("cost_usd") or 0 for now in self.run.activity.values()}
         promised = [max(share - spent.get(task, 0), 0) for task, share in self._shares.items()]
-        return staffing.share(left, promised, places, staffing.usual_cost(self.run.mission))
+        landing = [cost for task, cost in spent.items() if task not in self._shares]
+        usual = staffing.usual_cost(self.run.mission, landing)
+        return staffing.share(left, promised, places, usual)
 
     def _pause_for_money(self, just_spent: float | None = None) -> None:
         budget = self.run.options.budget_usd or 0
         spent = budget - (self._left() or 0) + (just_spent or 0)
         self.run.pause(
-            f"the budget of ${budget:g} is spent (${round(spent, 4):g} so far); "
+            f"{staffing.OUT_OF_MONEY} ${budget:g} is spent (${round(spent, 4):g} so far); "
             f"go on with a higher one: git mission run {self.run.mission.id} --budget-usd N"
         )
 

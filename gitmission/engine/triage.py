@@ -43,7 +43,7 @@ class Triager:
         mission, tip = run.mission, run.branch.tip
         name = triage.TASK_NAME + ends.milestone
         activity = run.start_task(ACTIVITY, "planner", agent, name=name)
-        budget = self.crew.staff.grant(activity["task"])
+        budget = self.crew.staff.grant(activity["task"], agent)
         self.crew.lent += 1
         run.doing = name
         what = f"{count(len(ends.items), 'item')}, {count(len(ends.failed), 'failed feature')}"

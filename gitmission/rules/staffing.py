@@ -11,6 +11,8 @@ from gitmission.model.settings import Settings
 FIRST_WAIT = 60.0
 LONGEST_WAIT = 24 * 3600.0
 MOST_REFUSALS = 9
+OUT_OF_MONEY = "the budget of"
+"""How the reason for a pause starts when only a higher budget gets past it."""
 
 
 def role_of(feature: Feature) -> Role:
@@ -45,10 +47,17 @@ def rest_until(fault: Fault, refusals: int, now: float) -> float:
     return now + float((1 if fault.resets else FIRST_WAIT) * 2 ** (refusals - 1))
 
 
-def usual_cost(mission: Mission) -> float:
+def tried(mission: Mission) -> set[str]:
+    """The agents that have worked an attempt through in this mission."""
+    every = (attempt for f in mission.features.values() for attempt in f.attempts)
+    return {attempt.agent for attempt in every if attempt.result not in ("stopped", "unavailable")}
+
+
+def usual_cost(mission: Mission, unrecorded: list[float]) -> float:
     """Of an attempt in this mission, as far as any has told."""
     spent = (attempt.usage for f in mission.features.values() for attempt in f.attempts)
     costs = [usage.cost_usd for usage in spent if usage and usage.cost_usd]
+    costs += filter(None, unrecorded)
     return sum(costs) / len(costs) if costs else 0
 
 

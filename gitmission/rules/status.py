@@ -11,6 +11,7 @@ from gitmission.model.text import one_line
 from gitmission.rules import gate, merging
 from gitmission.rules.assertions import judgements
 from gitmission.rules.schedule import waits
+from gitmission.rules.staffing import OUT_OF_MONEY
 
 
 def describe(mission: Mission, branch: Branch | None) -> Status:
@@ -104,4 +105,6 @@ def _next(mission: Mission, state: str, blockers: list[gate.Blocker]) -> str | N
     run = f"git mission run {mission.id}"
     if not blockers:
         return f"git mission merge {mission.id}"
+    if state == "paused" and mission.head.reason.startswith(OUT_OF_MONEY):
+        return f"{run} --budget-usd N"
     return next((b.next for b in blockers if b.next != run), run) if state == "blocked" else run

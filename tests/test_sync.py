@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from gating import finish
 from harness import Checkout, feature, script, until
 
 
@@ -176,6 +177,34 @@ def test_a_complete_missions_deleted_branch_is_not_brought_back(clones):
     one.git("-C", "../hub.git", "branch", "-f", "main", one.git("rev-parse", "mission/m"))
     behind.mission("sync")
     assert (behind.status()["state"], on_hub(one)) == ("merged", ["main", "missions"])
+
+
+def test_a_plain_pull_of_a_mission_finished_elsewhere_is_judged_by_the_newest_record(clones):
+    one, early = clones
+    one.agent("build; echo 'left_undone: [docs]' >>$GIT_MISSION_HANDOFF")
+    one.create()
+    one.mission("sync")
+    early.mission("sync")
+    one.mission("run", code=1)
+    one.mission("sync")
+    one.git("clone", "-q", "--no-local", "../hub.git", "../late")
+    late = Checkout(one.machine, one.folder / "late")
+    late.mission("sync")
+    finish(one).mission("sync")
+    # The forge squashes it and deletes the branch, so `early` never gets its commits.
+    message = one.git("log", "-1", "--format=M (#1)%n%n%B", "mission/m")
+    hub = Checkout(one.machine, one.folder / "hub.git")
+    squash = hub.git("commit-tree", "-p", "main", "-m", message, "mission/m^{tree}")
+    hub.git("update-ref", "refs/heads/main", squash)
+    hub.git("branch", "-D", "mission/m")
+
+    early.git("pull", "-q")
+    assert (early.status()["state"], early.features()) == ("merged", {"a": "done"})
+
+    late.git("pull", "-q", "origin", "main")  # this fetches no record
+    assert "got past the gate" in late.mission("status").stdout
+    late.mission("sync")
+    assert "got past the gate" not in late.mission("status").stdout
 
 
 def test_twenty_changes_at_once_from_two_worktrees_are_kept_or_refused(repo):

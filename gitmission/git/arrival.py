@@ -1,5 +1,6 @@
 """Find where a mission's work entered its base, however it was merged."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from gitmission.git import branch as branches
@@ -25,6 +26,17 @@ def find(repo: Repo, head: Head, tip: str, base: str) -> Arrival | None:
     found = [f for f in work.find(repo, [base], forks, [head.id]) if f.mission == head.id]
     # A resolved conflict changes the content, but a squash or a rebase keeps the trailers.
     if found and (_holds(repo, found[0].commit, tip) or _names_all(repo, found, tip, base)):
+        return Arrival(found[0].commit, [base], _committer(repo, found[0].commit))
+    return None
+
+
+def by_trailers(repo: Repo, mission: Mission, base: str) -> Arrival | None:
+    """For a clone that lacks the mission's commits: the base names each landing on the record."""
+    found = [
+        f for f in work.find(repo, [base], [mission.head.start], []) if f.mission == mission.id
+    ]
+    landed = Counter({f.id: len(f.commits) for f in mission.features.values() if not f.merges})
+    if found and landed <= Counter(f.feature for f in found):
         return Arrival(found[0].commit, [base], _committer(repo, found[0].commit))
     return None
 

@@ -29,6 +29,25 @@ def last_known_tip(repo: Repo, mission: Mission) -> str | None:
     return repo.commit_of(mission.tip.commit) if mission.tip else None
 
 
+def known_tips(repo: Repo, mission: Mission) -> list[str]:
+    """The last known tip, after any that another clone has since taken further."""
+    if not (own := last_known_tip(repo, mission)):
+        return []
+    others = [ref.commit for ref in repo.refs(*base_refs(mission_branch(mission.id))).values()]
+    if mission.tip and repo.commit_of(mission.tip.commit):
+        others.append(mission.tip.commit)
+    further = [tip for tip in others if tip != own and repo.is_ancestor(own, tip)]
+    return [*(commits.independent(repo, *further) if further else []), own]
+
+
+def unfetched(repo: Repo, mission: Mission) -> Branch | None:
+    """The branch as the record tells of it, where its last commits never reached this clone."""
+    if not mission.tip or repo.commit_of(mission.tip.commit):
+        return None
+    own: dict[str, str | None] = {c: f.id for f in mission.features.values() for c in f.commits}
+    return Branch(mission.tip.commit, mission.tip.tree, own)
+
+
 def read(
     repo: Repo, mission: Mission, tip: str | None = None, bases: list[str] | None = None
 ) -> Branch | None:

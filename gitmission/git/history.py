@@ -47,6 +47,11 @@ def events(repo: Repo, tip: str, mission: str) -> list[Logged]:
     ]
 
 
+def last_joined(repo: Repo, tip: str, mission: str) -> bool:
+    """Whether the mission's latest event is a merge of what two clones had changed in it."""
+    return len(repo("rev-list", "-1", "--parents", tip, "--", f"{mission}/").split()) > 2
+
+
 def touching(repo: Repo, tip: str, paths: list[str]) -> set[str]:
     return set(repo("rev-list", "--simplify-merges", tip, "--", *paths).split())
 

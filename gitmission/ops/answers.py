@@ -66,7 +66,7 @@ def _refs_in_play(project: Project) -> list[str]:
     from gitmission.git.branch import base_refs
     from gitmission.local import marks
 
-    patterns = [project.repo.record_ref]
+    patterns = [project.repo.record_ref, f"refs/remotes/*/{project.repo.record_branch}"]
     slipped = marks.slipped(project.repo.local)
     for summary in project.record.summaries():
         if summary["state"] != "merged" or summary["id"] in slipped:

@@ -42,7 +42,8 @@ def sync(project: Project, remote: str | None = None, push: bool = True) -> Sync
     other = Remote(project.repo, remote)
     result = Synced(remote=other.name, received=[], sent=[], problems=[])
     for _ in range(TRIES):
-        if _Exchange(project, other, result).go(push):
+        project.note(f"fetching from {other.name}")
+        if _Exchange(project, other, other.branches(), result).go(push):
             return result
         project.note(f"{other.name} moved meanwhile; merging again")
     raise Refused(
@@ -51,15 +52,24 @@ def sync(project: Project, remote: str | None = None, push: bool = True) -> Sync
     )
 
 
+def take_in_fetched(project: Project, remote: Remote) -> None:
+    """The merging half of `sync`, from what git has fetched already. It asks the remote nothing."""
+    prefix = remote.tracking("")
+    theirs = {name.removeprefix(prefix): r.commit for name, r in project.repo.refs(prefix).items()}
+    result = Synced(remote=remote.name, received=[], sent=[], problems=[])
+    _Exchange(project, remote, theirs, result).go(push=False)
+
+
 class _Exchange:
     """One fetch, merge and push."""
 
-    def __init__(self, project: Project, remote: Remote, result: Synced) -> None:
+    def __init__(
+        self, project: Project, remote: Remote, theirs: dict[str, str], result: Synced
+    ) -> None:
         self.project, self.remote, self.result = project, remote, result
-        self.repo, self.writer = project.repo, project.writer
+        self.repo, self.writer = project.repo, project.unguarded_writer
         self.shared = Marks(self.repo.local / "shared")
-        project.note(f"fetching from {remote.name}")
-        self.theirs = remote.branches()
+        self.theirs = theirs
         result["problems"].clear()
 
     def go(self, push: bool) -> bool:

@@ -308,6 +308,8 @@ def test_a_revert_undoes_one_feature_names_its_dependants_and_shuts_the_gate(rep
     assert "b (done), c (done)" in shown and "a was reverted by Test" in shown
     assert repo.files() == ["README", "b.txt"]
     assert [b["code"] for b in repo.status()["blockers"]] == ["item", "feature"]
+    told = repo.mission("report").stdout
+    assert "Reverted by Test" in told and "of no feature" not in told
     repo.mission("revert", "a", code=1)
     repo.mission("retry", "a")
     repo.mission("run")

@@ -6,7 +6,8 @@ from gitmission.model.mission import Branch, Mission
 from gitmission.model.names import mission_branch
 from gitmission.model.record import Head
 
-_FORMAT = "%H%x01%T%x01%P%x01%(trailers:key=Mission-Feature,valueonly,separator=%x20)"
+_TRAILER = "%x01%(trailers:key=Mission-{},valueonly,separator=%x20)"
+_FORMAT = "%H%x01%T%x01%P" + _TRAILER.format("Feature") + _TRAILER.format("Revert")
 
 
 def base_refs(base: str) -> list[str]:
@@ -59,13 +60,15 @@ def read(
     span = [tip, "--not", *(bases or [mission.head.start]), "--"]
     log = repo.ask("log", "-z", "--topo-order", "--reverse", f"--format={_FORMAT}", *span)
     rows = [entry.split("\x01") for entry in log.fields]
-    own = {commit: feature.strip() or None for commit, _, _, feature in rows}
-    for commit, _, parents, feature in rows:
+    own = {commit: feature.strip() or None for commit, _, _, feature, _ in rows}
+    for commit, _, parents, feature, _ in rows:
         if not feature and _is_plain_merge(repo, commit, parents.split()):
             del own[commit]
     tree = rows[-1][1] if rows else commits.tree_of(repo, tip)
     leaks = _leaks(repo, mission, own, bases[0] if bases else mission.head.start)
-    return Branch(tip, tree, own, _lost(repo, mission, tip, own), leaks)
+    undone = {feature.id for feature in mission.features.values() if feature.undone}
+    reverts = frozenset(commit for commit, *_, feature in rows if feature.strip() in undone)
+    return Branch(tip, tree, own, _lost(repo, mission, tip, own), leaks, reverts)
 
 
 def _leaks(repo: Repo, mission: Mission, own: dict[str, str | None], base: str) -> tuple[str, ...]:

@@ -45,6 +45,8 @@ class Branch:
     """Features that the record calls landed and whose work the branch lacks."""
     leaks: tuple[str, ...] = ()
     """Paths at which a commit that we did not land adds a secret."""
+    reverts: frozenset[str] = frozenset()
+    """Those of `own` that undo a feature, as the record has it."""
 
 
 class Mission(BaseModel):

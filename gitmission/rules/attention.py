@@ -41,7 +41,10 @@ def _of_mission(mission: Mission, branch: Branch | None) -> Iterator[Concern]:
     for warning in warnings(mission):
         if warning not in merging.warnings(mission):
             yield _concern("uncovered", warning)
-    if added := [commit[:8] for commit, name in (branch.own if branch else {}).items() if not name]:
+    added = (
+        [c[:8] for c in branch.own if not (branch.own[c] or c in branch.reverts)] if branch else []
+    )
+    if added:
         yield _concern("outside", f"{count(len(added), 'commit')} of no feature: {listing(added)}")
 
 

@@ -97,6 +97,8 @@ def test_a_secret_value_in_a_source_file_goes_back_to_the_agent(repo):
     repo.agent(
         """cat .env >defaults.txt
 if [ $N = 1 ]; then echo "token = $API_TOKEN" >app.py; git add app.py; git commit -qm App
+  ln -s "/$API_TOKEN" link; git mv README "notes-$API_TOKEN"
+  python -c "open('wide', 'w', encoding='utf-16-be').write('$API_TOKEN')"
 else grep -qF 'token = ***' app.py && echo 'token = environ()' >app.py; fi; ok"""
     )
     repo.settings(copy=[".env"])
@@ -104,7 +106,9 @@ else grep -qF 'token = ***' app.py && echo 'token = environ()' >app.py; fi; ok""
 
     repo.mission("run")
 
-    assert "the value of a secret was written into app.py," in repo.prompt("a", 2)
+    assert "the value of a secret was written into app.py, link," in repo.prompt("a", 2)
+    assert repo.git("show", "mission/m:link", "mission/m:wide") == "/***\0*\0*\0*"
+    assert repo.git("cat-file", "blob", "mission/m:notes-***") == "A project."
     assert repo.git("show", "mission/m:app.py") == "token = environ()"
     assert "defaults.txt" in repo.files() and ".env" not in repo.files()
     assert "dummy-token" not in everything(repo)

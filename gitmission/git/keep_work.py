@@ -11,8 +11,7 @@ from gitmission.git import commits, leaks, plumbing, submodules
 from gitmission.local.places import private
 from gitmission.model.job import Work
 from gitmission.model.text import readable
-from gitmission.rules import files
-from gitmission.rules.secrets import HIDDEN
+from gitmission.rules import files, secrets
 
 if TYPE_CHECKING:
     from gitmission.git.worktree import Tenancy, Worktree
@@ -108,20 +107,27 @@ class Leavings:
             if new and self.scanner.is_secret_file(path, data):
                 shutil.copy2(self.top / path, self._kept(path), follow_symlinks=False)
                 secret.append(path)
-            elif values := self.scanner.values_in(data):
-                shutil.move(self.top / path, original := self._kept(path))
-                for value in values:
-                    data = data.replace(value, HIDDEN.encode())
-                (self.top / path).write_bytes(data)
-                shutil.copymode(original, self.top / path)
-                redacted.append(path)
+            elif values := self.scanner.values_in(data, path if change == "A" else ""):
+                redacted.append(self._redact(path, values))
             if _MARKER.search(data):
                 marked.append(path)
-        if redacted:
-            self.git(
-                *_ANY_ENDINGS, "update-index", "-z", "--stdin", stdin=plumbing.fields(redacted)
-            )
         return secret, redacted, marked
+
+    def _redact(self, path: str, values: list[bytes]) -> str:
+        """Stage the file with these hidden in its text, its link and its name. Gives that name."""
+        name = os.fsdecode(secrets.redacted(os.fsencode(path), values))
+        shutil.move(self.top / path, original := self._kept(path))
+        clean = self.top / name
+        clean.parent.mkdir(parents=True, exist_ok=True)
+        clean.unlink(missing_ok=True)
+        if original.is_symlink():
+            clean.symlink_to(os.fsdecode(secrets.redacted(leaks.content(original), values)))
+        else:
+            clean.write_bytes(secrets.redacted(original.read_bytes(), values))
+            shutil.copymode(original, clean)
+        both = plumbing.fields([path, name])
+        self.git(*_ANY_ENDINGS, "update-index", "--add", "--remove", "-z", "--stdin", stdin=both)
+        return name
 
     def _unstage(self, paths: set[str]) -> None:
         self.git("update-index", "--force-remove", "-z", "--stdin", stdin=plumbing.fields(paths))

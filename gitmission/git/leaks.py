@@ -30,7 +30,9 @@ def _guarded(repo: Repo) -> tuple[list[bytes], set[str]]:
 
 def content(path: Path) -> bytes:
     """What is scanned of a file in a worktree."""
-    readable = not path.is_symlink() and path.is_file() and path.stat().st_size < MAX_SCANNED
+    if path.is_symlink():
+        return os.readlink(os.fsencode(path))
+    readable = path.is_file() and path.stat().st_size < MAX_SCANNED
     return path.read_bytes() if readable else b""
 
 
@@ -49,8 +51,10 @@ class Scanner:
             return bool(secrets.unmistakable(secrets.values_in(data.decode(errors="replace"))))
         return named or secrets.is_private_key(data)
 
-    def values_in(self, data: bytes) -> list[bytes]:
-        return [value for value in self._values if value in data and not self._is_public(value)]
+    def values_in(self, data: bytes, new_path: str = "") -> list[bytes]:
+        name = os.fsencode(new_path)
+        held = (v for v in self._values if v in data or v in name or secrets.wide(v) in data)
+        return [value for value in held if not self._is_public(value)]
 
     def _is_public(self, value: bytes) -> bool:
         if value not in self._public:
@@ -80,6 +84,7 @@ class Scanner:
             small = size is not None and size < MAX_SCANNED
             data = (self.repo.reader.contents([blob])[0] or b"") if small else b""
             secret = new and self.is_secret_file(path, data)
-            if (secret and not self.repo("ls-tree", self.base, "--", path)) or self.values_in(data):
+            values = self.values_in(data, path if new else "")
+            if values or (secret and not self.repo("ls-tree", self.base, "--", path)):
                 found.append(path)
         return list(dict.fromkeys(found))

@@ -88,6 +88,17 @@ def unmistakable(values: list[str]) -> list[str]:
     return [v for v in _worth_hiding(values) if len(v) >= (16 if v.isalpha() else 10)]
 
 
+def wide(value: bytes) -> bytes:
+    """As UTF-16 holds it. Without the outer zero, an ASCII value matches in either byte order."""
+    return value.decode(errors="replace").encode("utf-16-le").removesuffix(b"\0")
+
+
+def redacted(data: bytes, values: list[bytes]) -> bytes:
+    for value in values:
+        data = data.replace(value, HIDDEN.encode()).replace(wide(value), wide(HIDDEN.encode()))
+    return data
+
+
 def is_private_key(data: bytes) -> bool:
     """Whether this is a key's own file, and not source code that mentions one."""
     return re.search(rf"(?m)^{_KEY_START}\r?\n[\w+/=:, -]{{20}}".encode(), data) is not None

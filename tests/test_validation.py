@@ -79,6 +79,24 @@ def test_an_assertion_with_a_command_is_decided_by_it_alone(repo):
     assert "wanted" in repo.files()
 
 
+def test_a_command_that_fails_after_a_finding_shares_its_fix(repo):
+    recorded = "until git grep -q '{}' missions -- m/items; do sleep 0.05; done".format
+    repo.agent(
+        "case $F in fix-*) touch wanted ;; esac; build",
+        scrutiny="ok; test -f wanted || echo >>$GIT_MISSION_HANDOFF "
+        "'issues: [{severity: blocking, description: A stub.}]'",
+        user_testing=f"{recorded('does not hold')}; ok",
+    )
+    command = f"{recorded('A stub')}; test -f wanted"
+    assertions = [{"id": "A", "text": "It is there.", "run": command}]
+    repo.create(feature("a", fulfills=["A"]), validators=BOTH, assertions=assertions)
+
+    status = repo.json("run")
+
+    (fix,) = repo.calls()[1:]
+    assert [item["fix"] for item in status["items"]] == [fix, fix]
+
+
 def test_a_persons_commit_at_the_limit_of_rounds_mends_a_failed_assertion(repo):
     failed = "say 'outcome: success' 'summary: x' 'assertions: {A: {status: failed}}'"
     repo.agent(user_testing=f"if test -f mended; then ok; else {failed}; fi")

@@ -71,7 +71,7 @@ class Draft:
             "description": _fixing(items),
             "milestone": items[0].milestone,
             "needs": sorted({f.id for f in raisers if f and f.builds and f.status == "pending"}),
-            "verify": sorted({i.command for i in items if i.command and i.kind != "flaky"}),
+            "verify": _proofs(items),
         }
         fix = Feature(
             id=self.fresh_id("fix", self.mission.features, [item.id for item in items]),
@@ -86,12 +86,16 @@ class Draft:
     def widen_fix(self, fix: Feature, items: list[Item]) -> None:
         self.put(*(item.but(fix=fix.id) for item in items if not item.fix))
         own = [item for item in self.mission.open_items() if item.fix == fix.id]
-        self.put(fix.but(description=_fixing(own)))
+        self.put(fix.but(description=_fixing(own), verify=sorted({*fix.verify, *_proofs(own)})))
 
     def fix_within_limit(self, items: list[Item], round_: int, limit: int) -> None:
         """Past the limit the items wait for a person, whose `fix` is worth one more round."""
         if (unassigned := [item for item in items if not item.fix]) and round_ <= limit:
             self.add_fix(unassigned, round_)
+
+
+def _proofs(items: list[Item]) -> list[str]:
+    return sorted({item.command for item in items if item.command and item.kind != "flaky"})
 
 
 def _fixing(items: list[Item]) -> str:

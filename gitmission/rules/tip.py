@@ -8,7 +8,7 @@ from gitmission.rules.assertions import judgeable, judgements, wording
 from gitmission.rules.attempts import failure_of, raise_flaky
 from gitmission.rules.draft import Draft, last_round
 from gitmission.rules.validation import milestones
-from gitmission.rules.verdicts import raise_failed
+from gitmission.rules.verdicts import fix_findings, raise_failed
 
 
 def unchecked(mission: Mission, branch: Branch, again: bool) -> bool:
@@ -97,5 +97,5 @@ def measure(
     draft.put(Measured(assertions=mission.measured.assertions | judged))
     raise_flaky(draft, None, ran)
     for milestone, items in failed.items():
-        draft.fix_within_limit(items, last_round(mission, milestone) + 1, settings.limits.rounds)
+        fix_findings(draft, mission, items, last_round(mission, milestone) + 1, settings)
     return draft.event(", ".join(f"{name} {j.status}" for name, j in judged.items()))

@@ -29,7 +29,7 @@ def judge(
     blocking = raise_said(draft, validator, handoff, lenient=later)
     rulings = {name.casefold(): ruling for name, ruling in handoff.assertions.items()}
     if silent := [a.id for a in given.assertions if a.id.casefold() not in rulings]:
-        _fix(draft, mission, validator, blocking, settings)
+        fix_findings(draft, mission, blocking, validator.round + 1, settings)
         return _unusable(draft, validator, result, settings, f"no word on {listing(silent)}")
     judged = {
         a.id: Judgement(**dict(rulings[a.id.casefold()]), asked=wording(a), tree=given.tree, at=at)
@@ -56,7 +56,7 @@ def judge(
             assertions=judged,
         )
     )
-    _fix(draft, mission, validator, blocking, settings)
+    fix_findings(draft, mission, blocking, validator.round + 1, settings)
     _close_mended(draft, judged, result.started)
     found = f"found {count(len(blocking), 'fault')}" if blocking else "could not judge everything"
     return draft.event(f"{validator.id} {'passed' if passed else found}")
@@ -73,16 +73,16 @@ def _close_mended(draft: Draft, judged: dict[str, Judgement], started: str) -> N
             draft.close_item(item.but(status="fixed"))
 
 
-def _fix(
-    draft: Draft, before: Mission, validator: Feature, findings: list[Item], settings: Settings
+def fix_findings(
+    draft: Draft, before: Mission, findings: list[Item], round_: int, settings: Settings
 ) -> None:
-    """The findings of one round share one fix."""
-    due = validator.milestone, validator.round + 1
-    shared = [fix for fix in gathering(before).values() if (fix.milestone, fix.round) == due]
-    if findings and shared:
+    """The findings of one round share one fix, whether a validator or a command made them."""
+    found_in = {item.milestone for item in findings}
+    waiting = gathering(before).values()
+    if shared := [fix for fix in waiting if fix.milestone in found_in and fix.round <= round_]:
         draft.widen_fix(shared[0], findings)
     else:
-        draft.fix_within_limit(findings, validator.round + 1, settings.limits.rounds)
+        draft.fix_within_limit(findings, round_, settings.limits.rounds)
 
 
 def _unusable(

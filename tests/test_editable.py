@@ -16,6 +16,12 @@ class Finder:
 
 sys.meta_path.append(Finder)
 """
+# What an installer leaves in site-packages.
+INSTALL = """mkdir -p tool-1.dist-info; echo tool.pth,, >tool-1.dist-info/RECORD
+echo "$OLDPWD/tool" >tool.pth
+printf '{"url": "file://%s", "dir_info": {"editable": true}}' "$OLDPWD" \\
+  >tool-1.dist-info/direct_url.json
+"""
 CHECK = "python -c 'import shop; assert shop.PRICE > 0'"
 
 
@@ -34,13 +40,14 @@ def test_broken_work_fails_a_check_that_passes_in_the_checkout(repo, packages, i
     (packages / "__editable___shop_finder.py").write_text(finder)
     line = repo.path / "src" if install == "path" else "import __editable___shop_finder"
     (packages / "shop.pth").write_text(f"{line}\n")
-    repo.agent('echo "PRICE = $((N * 20 - 20))" >src/shop/__init__.py; ok')
+    repo.agent(f'echo "PRICE = $((N * 20 - 20))" >src/shop/__init__.py; cd {packages}; {INSTALL}ok')
     repo.create("a", checks=[CHECK, "python -m pip install -e . 2>&1 | grep 'would point'"])
     repo.env["TMPDIR"] = str(repo.machine.home)  # a throwaway environment is not spared
 
     repo.mission("run")
 
     assert repo.git("show", "mission/m:src/shop/__init__.py") == "PRICE = 20"
+    assert (packages / "tool.pth").read_text() == f"{repo.path}/tool\n"
 
 
 def test_a_command_that_would_reach_the_checkout_is_refused_with_the_cause(repo, packages):

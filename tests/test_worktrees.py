@@ -62,6 +62,15 @@ def test_a_worktree_that_cannot_be_prepared_starts_no_agent(repo, settings, caus
     assert repo.status()["features"][0]["attempts"] == 0
 
 
+def test_worktrees_are_not_made_inside_the_checkout(repo):
+    repo.create()
+
+    refused = repo.mission("run", code=2, env={"GIT_MISSION_HOME": "state"})
+
+    assert "Set GIT_MISSION_HOME to a folder outside" in refused.stderr
+    assert not (repo.path / "state").exists()
+
+
 def test_a_copy_is_not_written_through_a_link_that_an_agent_committed(repo):
     repo.write({"conf/local.ini": "mine\n"})
     repo.agent('rm -r conf; ln -s "$T/repo/conf" conf; ok')

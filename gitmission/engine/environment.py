@@ -1,12 +1,10 @@
 """The environment of whatever runs in a worktree, made so that it sees that worktree's code."""
 
-import json
 import os
 import re
-import shutil
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
+from gitmission.engine import editables
 from gitmission.errors import BadInput
 from gitmission.git.repo import INHERITED, Repo
 from gitmission.local import places
@@ -88,21 +86,10 @@ def _here_first(entry: str, checkout: Path, worktree: Path) -> str:
 def require_redirect(checkout: Path, commands: list[str]) -> None:
     """Refuse a command that would import the checkout's code however we set it up."""
     for command in filter(_UNREDIRECTED.search, commands):
-        if package := _installed_editable(checkout):
+        if package := editables.installed_from(checkout):
             raise BadInput(
                 f"`{command}` would test your checkout and not the agent's work: {package} is "
                 "installed editable from it, and the command drops the PYTHONPATH with which "
                 "we redirect such imports.",
                 "Keep it, as in PYTHONPATH=src:$PYTHONPATH, without python's -I or -E.",
             )
-
-
-def _installed_editable(checkout: Path) -> str | None:
-    python = Path(shutil.which("python3") or "/")
-    for prefix in {python.parent.parent, checkout / ".venv", checkout / "venv"}:
-        for path in prefix.glob("lib/python*/site-packages/*.dist-info/direct_url.json"):
-            origin = json.loads(path.read_bytes())
-            source = Path(unquote(urlsplit(origin["url"]).path)).resolve()
-            if origin.get("dir_info", {}).get("editable") and source.is_relative_to(checkout):
-                return path.parent.name.partition("-")[0]
-    return None

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from gitmission.agents.transcript import Listener
-from gitmission.engine import environment
+from gitmission.engine import editables, environment
 from gitmission.git import hooks, pool, submodules
 from gitmission.git.repo import Repo
 from gitmission.git.worktree import Tenancy, Worktree
@@ -168,6 +168,7 @@ class Site:
 
 @contextlib.contextmanager
 def opened(repo: Repo, job: AgentJob | CheckJob, line: Line) -> Iterator[Site]:
+    places.require_home_outside(repo.checkout)
     resume = job.resume if isinstance(job, AgentJob) else None
     spared = job.spared if isinstance(job, AgentJob) else []
     kind = "work" if isinstance(job, AgentJob) else "check"
@@ -178,4 +179,5 @@ def opened(repo: Repo, job: AgentJob | CheckJob, line: Line) -> Iterator[Site]:
         try:
             yield Site(slot, port, job, line)
         finally:
+            editables.point_back(repo.checkout, slot.path)
             slot.move_out()

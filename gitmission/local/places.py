@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from gitmission.errors import BadInput
+
 
 def home() -> Path:
     """Where worktrees live."""
@@ -11,6 +13,15 @@ def home() -> Path:
     import platformdirs
 
     return platformdirs.user_state_path("gitmission").resolve()
+
+
+def require_home_outside(checkout: Path) -> None:
+    """Tools look upwards for packages and settings, so a check there could pass on the user's."""
+    if home().is_relative_to(checkout) and not Path.home().resolve().is_relative_to(checkout):
+        raise BadInput(
+            f"Worktrees cannot be in {home()}: checks there would find your checkout's files.",
+            f"Set GIT_MISSION_HOME to a folder outside {checkout}.",
+        )
 
 
 def config_home() -> Path:

@@ -211,6 +211,7 @@ def _processes(project: Project) -> Iterator[_Finding]:
 
 def _worktrees(project: Project) -> Iterator[_Finding]:
     repo = project.repo
+    places.require_home_outside(repo.checkout)
     home = places.home()
     nearest = next(folder for folder in (home, *home.parents) if folder.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):

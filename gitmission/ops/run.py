@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from gitmission.engine import environment
-from gitmission.local import runs
+from gitmission.local import places, runs
 from gitmission.model.mission import Mission
 from gitmission.model.names import new_id
 from gitmission.model.settings import Settings
@@ -85,6 +85,7 @@ def prepare(project: Project, name: str | None, options: RunOptions) -> Mission:
     mission = find.mission(project, name)
     if mission.head.state != "merged":
         project.require_writable()
+        places.require_home_outside(project.checkout)
         steering.require_unfinished(mission)
         trust.require_approved(project, mission, options.approve)
         commands = plan.commands_of(mission)

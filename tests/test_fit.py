@@ -52,6 +52,7 @@ def test_status_names_causes_and_says_when_none_is_left(repo):
     assert "a failed after" in shown(blocked)
     assert "no verdict yet" not in shown(blocked)
     assert "no verdict yet" in shown(blocked, every=True)
+    assert "did you mean 'm'" in repo.mission("cancel", "mm", code=2).stderr
     assert "ready to merge" in shown(blocked | {"blockers": []})
     assert (
         "is final" in repo.run("sh", "-c", "git mission cancel m; git mission edit", code=1).stderr

@@ -120,7 +120,7 @@ def test_bad_input_exits_with_2_and_writes_nothing(repo):
     repo.write({"plan.yaml": ONE + "    verfy: [x]\n"})
     assert "plan.yaml:5: unknown key" in repo.mission("create", "plan.yaml", code=2).stderr
     nowhere = repo.mission("create", "-", stdin=ONE + "base: mian\n", code=2).stderr
-    assert "<stdin>:5: The base 'mian' is no local branch (did you mean 'main'?)" in nowhere
+    assert "<stdin>:5: The base 'mian' is not a local branch (did you mean 'main'?)" in nowhere
     repo.write({"plan.yaml": ONE, ".gitmission.yaml": "jobs: 2\nlimits: {timeout: soon}\n"})
     assert ".gitmission.yaml:2: timeout" in repo.mission("create", "plan.yaml", code=2).stderr
     assert repo.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from gitmission.agents.transcript import Listener
+from gitmission.engine.exchange import NO_HANDOFF
 from gitmission.engine.executor import Executor
 from gitmission.engine.site import Line
 from gitmission.local.tasks import Tasks
@@ -72,6 +73,8 @@ def _summary(job: AgentJob, result: AgentResult) -> str:
         return result.handoff.summary
     if job.role == "task" and result.exit_code:
         return f"the agent exited with status {result.exit_code}. {result.said}"
+    if job.role == "task" and result.problem == NO_HANDOFF:  # a task needs none
+        return result.said or "the agent gave no answer"
     return result.said or result.problem
 
 

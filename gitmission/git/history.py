@@ -63,7 +63,7 @@ def blame(repo: Repo, path: str, revision: str | None, ranges: Sequence[str] = (
     if done.status:
         raise BadInput(
             f"git blame failed: {done.error.removeprefix('fatal: ')}",
-            "Check the path. For the file as a mission has it, add: --rev mission/ID",
+            "Check the path and the lines. For the file as a mission has it, add: --rev mission/ID",
         )
     found = []
     for entry, text in re.findall(rb"((?:[^\t].*\n)+)\t(.*)\n", done.data):

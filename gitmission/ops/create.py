@@ -99,7 +99,7 @@ def choose_base(project: Project, named: str | None) -> tuple[str, str]:
             "Make one with: git commit --allow-empty -m Start",
         )
     raise BadInput(
-        f"The base {base!r} is no local branch{nearest(base, branches)}.",
+        f"The base {base!r} is not a local branch{nearest(base, branches)}.",
         "Correct 'base:' in the plan, or make that branch with: git branch NAME START",
     )
 

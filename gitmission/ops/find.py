@@ -73,8 +73,14 @@ def feature(project: Project, name: str) -> tuple[Mission, Feature]:
 
 def target(project: Project, name: str) -> tuple[Mission, Feature | None]:
     """A name that could be either means the mission; `mission/feature` always means the feature."""
-    if "/" not in name and name in project.record.folders(project.record.tip()):
+    known = project.record.folders(project.record.tip())
+    if name in known:
         return mission(project, name), None
+    if "/" not in name and (close := nearest(name, known)):
+        try:
+            return feature(project, name)
+        except BadInput as error:
+            raise BadInput(f"There is no mission {name!r}{close}. {error.message}", _LIST) from None
     return feature(project, name)
 
 

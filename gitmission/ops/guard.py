@@ -97,7 +97,7 @@ def _guard_record(repo: Repo, update: Update) -> None:
         "Change a plan with `git mission edit`, settle an item with `git mission dismiss` or "
         "`git mission fix`, and share the record with `git mission sync`."
         if new
-        else "To delete it all the same, first run: git mission uninstall",
+        else "To delete it anyway, first run: git mission uninstall",
     )
 
 

@@ -89,7 +89,7 @@ def add_to_server(folder: str) -> Posted:
     server = Project(folder)
     if not server.repo.enabled("core.bare"):
         raise BadInput(
-            f"{folder} is no bare repository.",
+            f"{folder} is not a bare repository.",
             "On the server, name the repository that people push to, such as project.git.",
         )
     step = "Pushes that bring a mission's unfinished work to its base are now refused."

@@ -133,7 +133,10 @@ def export(project: Project, mission: str | None, folder: Path) -> Export:
     found = find.mission(project, mission)
     record = project.record
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise BadInput(f"{folder} exists, and is no empty folder.", "Name a new one.")
+        raise BadInput(
+            f"{folder} is not an empty folder.",
+            f"Name a new one: git mission export {found.id} DIR",
+        )
     branch = None if found.head.state == "merged" else branches.read(project.repo, found)
     files = exporting.files(found, branch, record.accounts(found.id, found.attempts()))
     if rules := record.read(found.id, ["artifacts/AGENTS.md"])[0]:

@@ -41,7 +41,7 @@ def add(
             Proof(command=ran.command, origin=origin, passed=ran.passed, output=output)
         )
         if not ran.passed:
-            step = f"mend it on mission/{name}, then: git mission run {name}"
+            step = f"fix it on mission/{name}, then: git mission run {name}"
             ruling["blockers"].append(BlockerRow(code="check", message=failure_of(ran), next=step))
             ruling["open"] = False
 

@@ -48,6 +48,6 @@ def cleaned(done: Cleaned) -> list[Line]:
     if done["logs"]:
         lines.append(f"Removed {count(done['logs'], 'log')} over {LOGS_KEPT.days} days old.")
     if done["branches"]:
-        lines += first([f"Put away {branch}" for branch in done["branches"]])
+        lines += first([f"Archived {branch}" for branch in done["branches"]])
         lines.append(f"Their commits are kept. See them: git for-each-ref {done['kept_under']}")
     return [*lines, *((f"Left: {why}", "yellow") for why in done["left"])]

@@ -24,7 +24,7 @@ id_argument = click.argument(
 
 @click.group("task")
 def command() -> None:
-    """Run one agent job with no plan. List, read and stop tasks, missions' own too."""
+    """Run one agent job without a plan. List, read and stop jobs and mission runs."""
 
 
 def _exit_as(task: Task) -> None:
@@ -106,7 +106,7 @@ def show(task: str, as_json: bool) -> None:
 @click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Then exit with 3.")
 @json_option
 def wait(task: str, timeout: float | None, as_json: bool) -> None:
-    """Wait until a task has ended, show it, and exit as it would have in the foreground."""
+    """Wait for a task to end, and show it. Exits as the task would have in the foreground."""
     result = tasks.wait(project(), task, timeout)
     emit(result, as_json, view.one)
     _exit_as(result)

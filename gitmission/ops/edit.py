@@ -51,6 +51,8 @@ def edit(
     before = find.mission(project, mission or plan.id)
     by = project.signature()
     changes = list[str]()
+    tip_of = project.repo.branch_tip
+    renamed = bool(plan.base and tip_of(plan.base) and not tip_of(before.head.base))
     file = str(source.resolve()) if source else None
 
     def decide(current: Mission) -> Event | None:
@@ -59,7 +61,7 @@ def edit(
                 f"The plan of {current.id} was changed while you edited it.",
                 f"Start from the new one: git mission edit {current.id}",
             )
-        event, changes[:] = editing.edit(current, plan, project.settings, by)
+        event, changes[:] = editing.edit(current, plan, project.settings, by, renamed)
         if event is None:
             return None
         after = current.after(event.documents, list(event.files))

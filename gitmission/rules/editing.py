@@ -39,12 +39,17 @@ def _planned(mission: Mission) -> dict[str, Feature]:
 
 
 def edit(
-    mission: Mission, plan: Plan, settings: Settings, by: Signature
+    mission: Mission, plan: Plan, settings: Settings, by: Signature, renamed: bool = False
 ) -> tuple[Event | None, list[str]]:
-    """The event, and a line for each thing that it changes."""
+    """The event, and a line for each thing that it changes.
+
+    `renamed` says that the mission's base is gone, and that the plan's is there.
+    """
     draft = reopened(mission, by.at)
     head = _head(mission, plan, settings, by.agent)
-    _require_possible(mission, plan)
+    if renamed and not by.agent:
+        head = head.but(base=plan.base)
+    _require_possible(mission, plan, head.base)
     if by.agent and not (mission.head.state == "planned" and mission.head.created.agent):
         _require_nothing_dropped(mission, plan)
     features, gone = _features(mission, plan, head, by)
@@ -69,8 +74,8 @@ def _head(mission: Mission, plan: Plan, settings: Settings, by_agent: bool) -> H
     return head.but(checks=checks, validators=validators, **fields)
 
 
-def _require_possible(mission: Mission, plan: Plan) -> None:
-    for key, asked, fixed in ("id", plan.id, mission.id), ("base", plan.base, mission.head.base):
+def _require_possible(mission: Mission, plan: Plan, base: str) -> None:
+    for key, asked, fixed in ("id", plan.id, mission.id), ("base", plan.base, base):
         if asked not in (None, fixed):
             raise BadInput(
                 f"The plan has the {key} {asked}, and the mission's is {fixed}, which is fixed.",
@@ -175,7 +180,7 @@ def _close_what_lapsed(draft: Draft, before: Head, by: Signature) -> None:
 
 def _changes(mission: Mission, head: Head, features: list[Feature]) -> Iterator[str]:
     before = mission.head
-    yield from (f"change the {key}" for key in _differing(before, head, ["title", "goal"]))
+    yield from (f"change the {key}" for key in _differing(before, head, ["title", "goal", "base"]))
     for noun in "check", "validator":
         was, now = getattr(before, f"{noun}s"), getattr(head, f"{noun}s")
         yield from (f"add the {noun} `{one_line(one)}`" for one in now if one not in was)

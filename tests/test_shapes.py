@@ -1,5 +1,9 @@
 """Repositories as they come: each works through to its merge, or is refused with the cause."""
 
+import shutil
+from pathlib import Path
+
+import gating
 import pytest
 import real
 from harness import Checkout, alive, script, until
@@ -34,6 +38,32 @@ def clone(machine, *options):
     origin.commit({"in/one": "1\n", "out/two": "2\n"})
     origin.git("clone", "-q", *options, origin.path.as_uri(), machine.folder / "repo")
     return Checkout(machine, machine.folder / "repo")
+
+
+def test_work_in_the_pool_follows_a_moved_repository_and_not_a_copy(repo):
+    repo.create()
+    Path(repo.json("take", "a")["path"], "mine.txt").write_text("Mine.\n")
+    copy = Checkout(repo.machine, shutil.copytree(repo.path, repo.folder / "copy"))
+    copy.mission("cancel", "m")
+    repo.path = repo.path.rename(repo.folder / "moved")
+
+    repo.mission("handoff", "a", "-m", "Mine.")
+
+    assert "mine.txt" in repo.files()
+    assert "prunable" not in repo.git("worktree", "list")
+
+
+def test_a_renamed_base_stays_guarded_and_the_plan_can_follow_it(machine, tools):
+    repo = gating.unfinished(machine, tools)
+    repo.git("branch", "-m", "main", "trunk")
+    assert "may not reach trunk" in repo.run("git", "merge", "mission/m", code=128).stderr
+
+    gating.finish(repo)
+    assert "git mission edit m" in repo.mission("merge", code=1).stderr
+    renaming = {"GIT_EDITOR": "f() { sed 's/^base: main/base: trunk/' $1 >new; mv new $1; }; f"}
+    repo.mission("edit", env=renaming)
+    repo.mission("merge")
+    assert "a.txt" in repo.files("trunk")
 
 
 def test_sha256_and_reftable(machine):

@@ -6,6 +6,7 @@ Agents get `work-N` and checks get `check-N`, so no agent ever enters where a ch
 import contextlib
 import itertools
 import json
+import os
 from collections.abc import Container, Iterator
 from pathlib import Path
 
@@ -103,6 +104,40 @@ class Slot:
         for suffix in "built", "prompt":
             self.beside(suffix).unlink(missing_ok=True)
         return worktree is not None
+
+
+def follow_move(repo: Repo) -> None:
+    """The pool is named after the repository's path. When that has changed, bring the pool along,
+    with the work that it holds. A copy of a repository leaves the original's pool alone."""
+    if repo.pool.exists() or not (repo.common / "worktrees").is_dir():
+        return
+    with Lock(repo.local / "pool.lock"):
+        found = (Worktree.find(repo, path) for path in repo.worktrees())
+        left = [worktree for worktree in found if worktree and _was_left_behind(worktree)]
+        # Git cannot move a worktree that has submodules, and neither can we.
+        if not left or repo.pool.exists() or any((w.git_dir / "modules").exists() for w in left):
+            return
+        old = left[0].top.parent
+        old.rename(repo.pool)
+        for built in repo.pool.glob("*.built"):  # what `setup` built may hold the old path
+            built.unlink()
+        # `git worktree repair` would also take over the worktrees of a copy's original.
+        for worktree in (w for w in left if w.top.parent == old):
+            link = repo.pool / worktree.top.name / ".git"
+            link.write_bytes(b"gitdir: %s\n" % bytes(worktree.git_dir))
+            (worktree.git_dir / "gitdir").write_bytes(b"%s\n" % bytes(link))
+
+
+def _was_left_behind(worktree: Worktree) -> bool:
+    """Whether it is in a pool, and no other repository has a claim to it."""
+    slot, link = Slot(worktree.repo, worktree.top), worktree.top / ".git"
+    pooled = slot.path.parent.parent == places.home() and (
+        slot.lock.path.exists() or slot.tenancy()
+    )
+    if not (pooled and link.is_file()):
+        return False
+    named = slot.path / os.fsdecode(link.read_bytes()).removeprefix("gitdir: ").rstrip("\n")
+    return not named.exists() or named.samefile(worktree.git_dir)
 
 
 @contextlib.contextmanager

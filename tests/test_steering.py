@@ -316,7 +316,7 @@ def test_a_revert_undoes_one_feature_names_its_dependants_and_shuts_the_gate(rep
     assert "Too slow." in repo.prompt("a", 2) and "a.txt" in repo.files()
     stricter = plan(*map(feature, "abc"), checks=["test -f a.txt"])
     repo.mission("edit", "--file", "-", stdin=stricter)
-    assert "`test -f a.txt` fails on the tip" in repo.mission("revert", "a").stdout
+    assert "`test -f a.txt` exited with 1" in repo.mission("revert", "a").stdout
     assert repo.json("retry", "a")["next"] == "git mission run m"
     assert repo.json("run")["state"] == "complete"
 

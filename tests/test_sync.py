@@ -1,6 +1,7 @@
 """Two clones share missions through a remote."""
 
 import json
+import shutil
 
 import pytest
 from gating import finish
@@ -192,14 +193,21 @@ def test_a_plain_pull_of_a_mission_finished_elsewhere_is_judged_by_the_newest_re
     late.mission("sync")
     finish(one).mission("sync")
     # The forge squashes it and deletes the branch, so `early` never gets its commits.
+    blind = Checkout(one.machine, shutil.copytree(early.path, one.folder / "blind"))
     message = one.git("log", "-1", "--format=M (#1)%n%n%B", "mission/m")
     hub = Checkout(one.machine, one.folder / "hub.git")
     squash = hub.git("commit-tree", "-p", "main", "-m", message, "mission/m^{tree}")
-    hub.git("update-ref", "refs/heads/main", squash)
+    reworded = hub.git("commit-tree", "-p", "main", "-m", "M (#1)", "mission/m^{tree}")
     hub.git("branch", "-D", "mission/m")
 
+    hub.git("update-ref", "refs/heads/main", reworded)
+    assert "--already" in blind.mission("sync", code=1).stdout
+    assert "lacks commits that have landed" in blind.mission("run", code=1).stderr
+    assert blind.json("merge", "--already", reworded)["state"] == "merged"
+
+    hub.git("update-ref", "refs/heads/main", squash)
     early.git("pull", "-q")
-    assert (early.status()["state"], early.features()) == ("merged", {"a": "done"})
+    assert [(row["state"], row["done"]) for row in early.json("list")] == [("merged", 1)]
 
     late.git("pull", "-q", "origin", "main")  # this fetches no record
     assert "got past the gate" in late.mission("status").stdout

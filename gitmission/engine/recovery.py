@@ -108,14 +108,12 @@ def ready_branch(record: Writer, mission: Mission, note: Callable[[str], None]) 
 def _where_it_belongs(record: Writer, mission: Mission, branch: Branch | None) -> str:
     repo = record.repo
     recorded = mission.tip.commit if mission.tip else mission.head.start
-    if branch is None:
-        if repo.commit_of(recorded):
-            return recorded
+    if (branch is None or branch.lost) and not repo.commit_of(recorded):
         raise Refused(
-            f"This clone has neither {mission_branch(mission.id)} nor its commits.",
+            f"This clone lacks commits that have landed on {mission_branch(mission.id)}.",
             "Fetch them with: git mission sync",
         )
-    if branch.lost and repo.is_ancestor(branch.tip, recorded):
+    if branch is None or (branch.lost and repo.is_ancestor(branch.tip, recorded)):
         return recorded
     untouched = not branch.own and not any(f.commits for f in mission.features.values())
     base = repo.branch_tip(mission.head.base) if untouched else None

@@ -78,7 +78,8 @@ def _vouched(
             f"{revision} is no commit that {base} has gained since the mission began.",
             f"Pull {base}, and find the commit with: git log {mission.head.start[:8]}..{base}",
         )
-    branch = branches.read(repo, mission, branches.last_known_tip(repo, mission))
+    tip = next(iter(branches.known_tips(repo, mission)), None)
+    branch = branches.unfetched(repo, mission) or branches.read(repo, mission, tip)
     return commit, _passable(project, mission, branch, forced)
 
 
@@ -96,7 +97,10 @@ def _bring(
         old = repo.branch_tip(base)
         if old is None or branch is None:
             gone = mission_branch(name) if old else base
-            raise Refused(f"The branch {gone} is missing.", f"Make it again: git branch {gone} REV")
+            other = "" if old else f"\nIf it was renamed, change `base`: git mission edit {name}"
+            raise Refused(
+                f"The branch {gone} is missing.", f"Make it again: git branch {gone} REV{other}"
+            )
         if repo.is_ancestor(branch.tip, old):
             return old, past
         checkout.require_idle(repo, base)

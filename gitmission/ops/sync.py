@@ -130,12 +130,14 @@ class _Exchange:
         if theirs := self.theirs.get(branch):
             self.shared.add([(self.remote.name, branch, theirs)])
             tip = self._merge_branch(mission, theirs)
-        elif mission.head.state == "complete" and self._was_there(branch, tip):
+        elif self._was_there(branch, tip) and (
+            mission.head.state == "complete" or branches.unfetched(self.repo, mission)
+        ):
             self._problem(
                 name,
                 f"{branch} was deleted on {self.remote.name}, and was not pushed again.",
                 f"if it was merged, git mission merge {name} --already REV; "
-                f"if not, git push {self.remote.name} {branch}",
+                f"if not, git push {self.remote.name} {branch}, from the clone that ran it",
             )
             return None
         for item, sides in conflicts.open_divergences(mission).items():

@@ -75,7 +75,7 @@ def _vouched(
     )
     if not commit or not on_base or repo.is_ancestor(commit, mission.head.start):
         raise BadInput(
-            f"{revision} is no commit that {base} has gained since the mission began.",
+            f"{revision} is not a commit that {base} has gained since the mission began.",
             f"Pull {base}, and find the commit with: git log {mission.head.start[:8]}..{base}",
         )
     tip = next(iter(branches.known_tips(repo, mission)), None)
@@ -159,8 +159,8 @@ def _merged(project: Project, mission: Mission, branch: Branch, base: str) -> tu
 def _broken(project: Project, mission: Mission, base: str, ran: Ran) -> Refused:
     name = mission.id
     after = project.writer.update(name, lambda m: base_moves.breakage(m, base, ran, now()))
-    mend = f"Have an agent mend it: git mission run {name}"
-    force = f"To merge all the same: git mission merge {name} --force --reason TEXT"
+    mend = f"Have an agent fix it: git mission run {name}"
+    force = f"To merge anyway: git mission merge {name} --force --reason TEXT"
     return Refused(
         f"Merged with {mission.head.base}, {failure_of(ran)}. Nothing was merged.\n"
         + project.writer.mask.secrets(ran.output),

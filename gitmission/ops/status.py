@@ -21,7 +21,7 @@ def status(project: Project, mission: str | None = None) -> Status:
     """Where a mission stands, what blocks it, and the command that comes next."""
     shown = _with_runner(project, _recorded(project, mission))
     if shown["state"] != "merged" and (gate := hooks.health(project))["problem"]:
-        shown["warnings"] = [*shown["warnings"], f"{gate['problem']} To cure it: {gate['cure']}"]
+        shown["warnings"] = [*shown["warnings"], f"{gate['problem']} To fix it: {gate['cure']}"]
     return shown
 
 

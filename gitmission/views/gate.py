@@ -34,7 +34,7 @@ def ruling(ruled: Ruling) -> list[Line]:
 def health(found: Health) -> list[Line]:
     if not found["problem"]:
         return ["The gate is active."]
-    return [(found["problem"], "yellow"), f"To cure it: {found['cure']}"]
+    return [(found["problem"], "yellow"), f"To fix it: {found['cure']}"]
 
 
 def uninstalled(removed: list[str]) -> list[Line]:

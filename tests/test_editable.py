@@ -50,6 +50,20 @@ def test_broken_work_fails_a_check_that_passes_in_the_checkout(repo, packages, i
     assert (packages / "tool.pth").read_text() == f"{repo.path}/tool\n"
 
 
+def test_a_copy_that_an_agent_installed_does_not_pass_for_its_work(repo, packages):
+    repo.agent(
+        f"""if [ $N = 1 ]; then cp -r src/shop {packages}; mkdir {packages}/shop-1.dist-info
+printf '{{"url": "file://%s", "dir_info": {{}}}}' "$PWD" \\
+  >{packages}/shop-1.dist-info/direct_url.json
+fi; echo "PRICE = $((N * 20 - 20))" >src/shop/__init__.py; ok"""
+    )
+    repo.create(feature("a", verify=[CHECK]))
+
+    repo.mission("run")
+
+    assert repo.git("show", "mission/m:src/shop/__init__.py") == "PRICE = 20"
+
+
 def test_a_command_that_would_reach_the_checkout_is_refused_with_the_cause(repo, packages):
     (packages / "shop-1.dist-info").mkdir()
     origin = f'{{"url": "{repo.path.as_uri()}", "dir_info": {{"editable": true}}}}'

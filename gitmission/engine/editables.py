@@ -1,4 +1,4 @@
-"""What is installed editable in the user's Python environments."""
+"""What the user's Python environments have installed from the checkout or a worktree."""
 
 import contextlib
 import json
@@ -12,16 +12,27 @@ from gitmission.local import places
 
 
 def installed_from(checkout: Path) -> str | None:
-    """The name of a package whose code is in the checkout."""
-    return next((info.name.partition("-")[0] for info in _installs(checkout, checkout)), None)
+    """The name of a package that is installed editable from the checkout."""
+    found = (info for info, source in _installs(checkout) if source.is_relative_to(checkout))
+    return next((info.name.partition("-")[0] for info in found), None)
+
+
+def copied_sources(checkout: Path, worktree: Path) -> Iterator[Path]:
+    """The worktree's own code for each copy that `pip install .` made, here or in any worktree."""
+    for info, source in _installs(checkout, editable=False):
+        roots = (root for root in (source, *source.parents) if root.parent == worktree.parent)
+        root = next(roots, checkout)
+        built = any(name.endswith(".so") for name in _files(info))  # its source would not import
+        if source.is_relative_to(root) and not built:
+            project = worktree / source.relative_to(root)
+            yield project / "src" if (project / "src").is_dir() else project
 
 
 def point_back(checkout: Path, worktree: Path) -> None:
     """After `uv pip install -e .` in a worktree, the user would import its code for good."""
-    for info in _installs(checkout, worktree):
+    for info in (info for info, source in _installs(checkout) if source.is_relative_to(worktree)):
         with contextlib.suppress(OSError):
-            listed = [row.partition(",")[0] for row in (info / "RECORD").read_text().splitlines()]
-            pointers = [name for name in listed if name.endswith((".pth", ".py"))]
+            pointers = [name for name in _files(info) if name.endswith((".pth", ".py"))]
             for name in *pointers, f"{info.name}/direct_url.json":
                 old = (info.parent / name).read_bytes()
                 new = old.replace(worktree.as_uri().encode(), checkout.as_uri().encode())
@@ -30,8 +41,14 @@ def point_back(checkout: Path, worktree: Path) -> None:
                     places.replace(info.parent / name, new)
 
 
-def _installs(checkout: Path, folder: Path) -> Iterator[Path]:
-    """The `.dist-info` of each package that is installed editable from this folder."""
+def _files(info: Path) -> list[str]:
+    with contextlib.suppress(OSError, ValueError):
+        return [row.partition(",")[0] for row in (info / "RECORD").read_text().splitlines()]
+    return []
+
+
+def _installs(checkout: Path, editable: bool = True) -> Iterator[tuple[Path, Path]]:
+    """The `.dist-info` of each package that was installed from a folder, and that folder."""
     python = Path(shutil.which("python3") or "/")
     active = [Path(env) for env in [os.environ.get("VIRTUAL_ENV")] if env]
     for prefix in {*active, python.parent.parent, checkout / ".venv", checkout / "venv"}:
@@ -39,5 +56,5 @@ def _installs(checkout: Path, folder: Path) -> Iterator[Path]:
             with contextlib.suppress(OSError, ValueError, LookupError):  # it may be being written
                 origin = json.loads(path.read_bytes())
                 source = Path(unquote(urlsplit(origin["url"]).path)).resolve()
-                if origin["dir_info"]["editable"] and source.is_relative_to(folder):
-                    yield path.parent
+                if origin["dir_info"].get("editable", False) == editable:
+                    yield path.parent, source

@@ -53,6 +53,14 @@ def with_own_venv(env: dict[str, str], worktree: Path) -> dict[str, str]:
     return env
 
 
+def before_copies(env: dict[str, str], checkout: Path, worktree: Path) -> dict[str, str]:
+    """A copy of the project in the user's environment would be imported in place of the work."""
+    if Path(env.get("VIRTUAL_ENV", "")).parent == worktree:
+        return env
+    sources = map(str, editables.copied_sources(checkout, worktree))
+    return env | {"PYTHONPATH": os.pathsep.join([env["PYTHONPATH"], *sources])}
+
+
 def wrap_for(repo: Repo, worktree: Path, wrap: list[str]) -> list[str]:
     """`./sandbox` is the one in the user's checkout, which no agent can have changed."""
     folders = {"worktree": worktree, "checkout": repo.checkout, "git": repo.common}

@@ -73,6 +73,7 @@ class Site:
             generated = self._note_built(worktree, copied)
             self._as_prepared = worktree.edits()
             self.env = environment.with_own_venv(self.env, self.path)
+        self.env = environment.before_copies(self.env, self.slot.repo.checkout, self.path)
         hooks.cover_worktree(self.slot.repo, self.path)
         if tenancy.branch:
             self.slot.move_in(tenancy.model_copy(update={"copied": copied, "generated": generated}))

@@ -95,7 +95,7 @@ def test_the_example_plan_goes_through_the_examples_of_the_other_pages(repo):
     run("steering", "Build a feature yourself")
     assert "app/routes.py" in repo.files("mission/csv-export")
     assert "These depend on it: endpoint" in run("steering", "Undo a landed feature")
-    assert "land writer" in run("review", "What happened")
+    assert "revert writer" in run("review", "What happened")
     assert " 60) pass" in run("review", "Why a line is there")
     assert "It buffers the whole report" in run("review", "The report")
 

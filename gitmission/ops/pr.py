@@ -229,6 +229,8 @@ class _Keeper:
             tip = repo.commit_of(pull["head"]["sha"])
             before = repo.commit_of(pull["base"]["sha"]) or mission.head.start
             branch = branches.read(repo, mission, tip, [before]) if tip else None
+            if mission.tip and mission.tip.commit == pull["head"]["sha"]:
+                branch = branch or branches.unfetched(repo, mission)
             login = (pull["merged_by"] or {}).get("login", "")
             seen = self.project.signature()
             merge = merging.by_others(mission, branch, pull["merge_commit_sha"], login, seen)

@@ -111,12 +111,12 @@ def _arrivals(
     project: Project, mission: Mission, bases: list[str]
 ) -> Iterator[tuple[arrival.Arrival, Branch | None]]:
     repo = project.repo
-    for tip in branches.known_tips(repo, mission):
-        for found in filter(None, (arrival.find(repo, mission.head, tip, base) for base in bases)):
-            yield found, branches.read(repo, mission, tip, found.before)
     if recorded := branches.unfetched(repo, mission):
         for found in filter(None, (arrival.by_trailers(repo, mission, base) for base in bases)):
             yield found, recorded
+    for tip in branches.known_tips(repo, mission):
+        for found in filter(None, (arrival.find(repo, mission.head, tip, base) for base in bases)):
+            yield found, branches.read(repo, mission, tip, found.before)
 
 
 def drop_past_clashes(project: Project, mission: Mission) -> Mission:

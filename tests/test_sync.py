@@ -146,6 +146,13 @@ def test_a_branch_that_went_two_ways_is_merged_or_left_to_a_person(clones):
     two.mission("sync")
     assert two.json("items") == []
 
+    one.mission("sync")
+    two.git("commit", "-q", "--amend", "-m", "Rewritten")
+    assert "git push --force-with-lease origin mission/m" in two.mission("sync", code=1).stdout
+    two.git("push", "-q", "--force-with-lease", "origin", "mission/m")
+    one.mission("sync")
+    assert one.git("rev-parse", "mission/m") == two.git("rev-parse", "mission/m")
+
 
 def test_no_secret_file_is_pushed_and_the_users_hook_has_its_say(clones):
     one, _ = clones

@@ -116,3 +116,8 @@ def once_on(repo: Repo, branch: str) -> list[str]:
     ref = f"refs/heads/{branch}"
     earlier = repo.ask("rev-list", "-g", f"-{MOST_REFLOG}", "--ignore-missing", ref, "--")
     return [ref, *earlier.text.split()]
+
+
+def once_held(repo: Repo, branch: str, commit: str) -> bool:
+    """Whether the branch holds the commit, or lately did."""
+    return not repo("rev-list", "-1", commit, "--not", *once_on(repo, branch), "--")

@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from gitmission.errors import Refused
 from gitmission.git import branch as branches
-from gitmission.git import commits, record_merge
+from gitmission.git import commits, history, record_merge
 from gitmission.git.commits import Move
 from gitmission.git.remote import Remote
 from gitmission.git.writer import CheckedOut
@@ -155,6 +155,13 @@ class _Exchange:
             ours = repo.branch_tip(branch)
             if ours and repo.is_ancestor(theirs, ours):
                 return ours
+            if ours and not repo.is_ancestor(ours, theirs):
+                # A merge after a rebase would bring back the commits that it replaced.
+                if self._was_there(branch, ours) and self._is_whole(mission, theirs):
+                    return self._move(mission.id, Move(f"refs/heads/{branch}", theirs, ours))
+                if history.once_held(repo, branch, theirs):
+                    self._rewritten_here(mission.id, branch)
+                    return None
             new, clashing = self._joined(branch, ours, theirs)
             if not clashing:
                 return self._move(mission.id, Move(f"refs/heads/{branch}", new, ours))
@@ -164,6 +171,19 @@ class _Exchange:
             mission.id, lambda m: conflicts.diverged(m, tips, remote, clashing, now())
         )
         return None
+
+    def _is_whole(self, mission: Mission, tip: str) -> bool:
+        facts = branches.read(self.repo, mission, tip)
+        return bool(facts and not facts.lost)
+
+    def _rewritten_here(self, name: str, branch: str) -> None:
+        remote = self.remote.name
+        self._problem(
+            name,
+            f"{branch} was rewritten here after {remote} got it, and was not pushed.",
+            f"git push --force-with-lease {remote} {branch}; "
+            f"or, to keep both, merge {remote}/{branch} into it",
+        )
 
     def _joined(self, branch: str, ours: str | None, theirs: str) -> tuple[str, list[str]]:
         """A commit that holds both, or else the files in which they conflict."""

@@ -210,6 +210,7 @@ def test_a_plain_pull_of_a_mission_finished_elsewhere_is_judged_by_the_newest_re
     hub.git("update-ref", "refs/heads/main", reworded)
     assert "--already" in blind.mission("sync", code=1).stdout
     assert "lacks commits that have landed" in blind.mission("run", code=1).stderr
+    assert blind.status()["next"] == "git mission sync"
     assert blind.json("merge", "--already", reworded)["state"] == "merged"
 
     hub.git("update-ref", "refs/heads/main", squash)

@@ -68,7 +68,9 @@ def read(
     leaks = _leaks(repo, mission, own, bases[0] if bases else mission.head.start)
     undone = {feature.id for feature in mission.features.values() if feature.undone}
     reverts = frozenset(commit for commit, *_, feature in rows if feature.strip() in undone)
-    return Branch(tip, tree, own, _lost(repo, mission, tip, own), leaks, reverts)
+    lost = _lost(repo, mission, tip, own)
+    behind = bool(lost and unfetched(repo, mission))
+    return Branch(tip, tree, own, lost, leaks, reverts, behind)
 
 
 def _leaks(repo: Repo, mission: Mission, own: dict[str, str | None], base: str) -> tuple[str, ...]:

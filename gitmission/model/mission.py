@@ -47,6 +47,8 @@ class Branch:
     """Paths at which a commit that we did not land adds a secret."""
     reverts: frozenset[str] = frozenset()
     """Those of `own` that undo a feature, as the record has it."""
+    behind: bool = False
+    """What is `lost` may only never have been fetched."""
 
 
 class Mission(BaseModel):

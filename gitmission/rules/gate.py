@@ -86,6 +86,9 @@ def _features(mission: Mission, branch: Branch) -> Iterator[Blocker]:
     for feature in mission.features.values():
         if feature.status == "failed" and feature.builds:
             yield Blocker("feature", _failure(feature), _retry(mission, feature.id))
+        elif feature.id in branch.lost and branch.behind:
+            message = f"{feature.id} landed, but this clone lacks its commit"
+            yield Blocker("feature", message, "git mission sync")
         elif feature.id in branch.lost:
             message = f"{feature.id} landed, but its commit is no longer on the branch"
             yield Blocker("feature", message, _retry(mission, feature.id))

@@ -121,7 +121,10 @@ def blockers(rows: list[BlockerRow], every: bool = False) -> list[Line]:
 
 def listing(missions: "list[Summary]") -> list[Line]:
     if not missions:
-        return ["There is no mission yet. Make one with: git mission plan GOAL"]
+        return [
+            "There is no mission yet. Make one with: git mission plan GOAL",
+            "Or fetch your team's with: git mission sync",
+        ]
     return table(
         [
             [

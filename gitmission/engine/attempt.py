@@ -84,7 +84,7 @@ class _Attempt:
             fault = None  # it had finished; the checks decide what the work is worth
         if problem:
             status = f" (exit status {heard.exit_code})" if heard.exit_code else ""
-            last = f"\nIts last words: {clip(heard.said, 2000)}" if heard.said else ""
+            last = f".\nIts last words: {clip(heard.said, 2000)}" if heard.said else ""
             problem = _worded(fault) if fault else f"{problem}{status}{last}"
         return {
             "handoff": handoff,

@@ -1,3 +1,5 @@
+import signal
+
 import psutil
 import pytest
 from harness import Machine, make_tools
@@ -5,6 +7,11 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+
+# Under nohup or `&` these are ignored, and the processes that tests signal would inherit that.
+for number in signal.SIGHUP, signal.SIGINT:
+    if signal.getsignal(number) is signal.SIG_IGN:
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.hookimpl(optionalhook=True)

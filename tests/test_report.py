@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import sys
 from html.parser import HTMLParser
 
 import pytest
@@ -104,8 +103,8 @@ def test_the_verdict_comes_first_and_then_what_needs_a_human_eye(repo):
 
 
 def test_on_a_terminal_the_report_is_broken_between_words_to_fit(monkeypatch, capsys):
-    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    monkeypatch.setattr(os, "get_terminal_size", lambda: os.terminal_size((80, 24)))
+    for module in terminal, text:
+        monkeypatch.setattr(module, "width", lambda: 80)
     monkeypatch.setattr(terminal, "colour", False)
 
     terminal.write(text.lines(report_of(50, " unbroken" * 12)))

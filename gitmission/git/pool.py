@@ -109,8 +109,6 @@ class Slot:
 def follow_move(repo: Repo) -> None:
     """The pool is named after the repository's path. When that has changed, bring the pool along,
     with the work that it holds. A copy of a repository leaves the original's pool alone."""
-    if repo.pool.exists() or not (repo.common / "worktrees").is_dir():
-        return
     with Lock(repo.local / "pool.lock"):
         found = (Worktree.find(repo, path) for path in repo.worktrees())
         left = [worktree for worktree in found if worktree and _was_left_behind(worktree)]

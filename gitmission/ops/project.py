@@ -60,13 +60,15 @@ class Project:
     @cached_property
     def writer(self) -> "Writer":
         """Refused to a mission's own agents. Whoever writes gets the hooks."""
-        from gitmission.git import pool
         from gitmission.ops import hooks
         from gitmission.ops.caller import refuse_mission_agents
 
         refuse_mission_agents(self.repo)
         hooks.ensure(self)
-        pool.follow_move(self.repo)
+        if not self.repo.pool.exists() and (self.repo.common / "worktrees").is_dir():
+            from gitmission.git import pool
+
+            pool.follow_move(self.repo)
         return self.unguarded_writer
 
     def require_writable(self) -> None:

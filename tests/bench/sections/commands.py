@@ -13,7 +13,7 @@ from gitmission.ops import look, steer
 from gitmission.ops import status as reading
 from gitmission.ops.project import Project
 
-SIZES, PAST, ROUNDS, WRITERS = (10, 200, 2_000), 200, 5, 20
+SIZES, PAST, ROUNDS, WRITERS = (10, 200, 2_000), 200, 9, 20
 
 
 class Size:
@@ -46,6 +46,15 @@ class Size:
         self.change()
         return timed(self.repo, "git", "merge", "mission/m", code=128).seconds
 
+    def commit_cost(self):
+        """The commits are undone, so that the base stands still for the other measures."""
+        commit = "commit", "-q", "--allow-empty", "-m", "Mine"
+        unhooked = "-c", "core.hooksPath=/dev/null"
+        seconds = timed(self.repo, "git", *commit).seconds
+        seconds -= timed(self.repo, "git", *unhooked, *commit).seconds
+        git(self.repo, *unhooked, "reset", "-q", "--soft", "HEAD~2")
+        return seconds
+
     def python(self, operation, *args):
         started = time.perf_counter()
         operation(Project(self.repo), *args)
@@ -59,9 +68,13 @@ class Size:
             "first `status` after a change": lambda: self.change() and self.cli("status"),
             "first `status` after a runner's change": self.first_read,
             "refusal by a hook": self.refusal,
-            "`show`": lambda: self.cli("show", "t1"),
-            "`items`": lambda: self.cli("items"),
-            "`log`": lambda: self.cli("log"),
+            "`show`, after a change": lambda: self.cli("show", "t1"),
+            "`show`, again": lambda: self.cli("show", "t1"),
+            "`items`, after a change": lambda: self.cli("items"),
+            "`items`, again": lambda: self.cli("items"),
+            "`log`, after a change": lambda: self.cli("log"),
+            "`log`, again": lambda: self.cli("log"),
+            "cost of the hooks to a commit on the base": self.commit_cost,
             "`gate`": lambda: self.cli("gate", code=1),
             "`report`": lambda: self.cli("report"),
             "Python `status`": lambda: min(self.python(reading.status) for _ in "12"),
@@ -153,13 +166,15 @@ def goals(took, slower, writers):
     for name in (name for name in took[SIZES[-1]] if name.startswith(("first", "refusal"))):
         seconds = took[SIZES[-1]][name]
         yield f"{name} under 300 ms at 2,000", ms(seconds), verdict(seconds < 0.3)
+    most = max(took[n]["cost of the hooks to a commit on the base"] for n in SIZES)
+    yield "the hooks cost a commit on the base 100 ms at most", ms(most), verdict(most <= 0.1)
     seconds, lost, other, theirs = writers
     yield (
         f"{WRITERS} writers at once: none lost or failed, in half its time",
         f"{seconds:.1f} s and {lost} lost or failed, against {other:.1f} s and {theirs}",
         verdict(not lost and seconds <= other / 2),
     )
-    on_it = [name for name in slower if name != "`list`" and not name.startswith("Python")]
+    on_it = [name for name in slower if not name.startswith(("`list`", "Python", "cost"))]
     worst = max(on_it, key=slower.get)
     yield (
         "past missions slow no CLI command on the current one by more than 10%",

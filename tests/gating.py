@@ -2,6 +2,8 @@
 
 import shutil
 from functools import cache
+from pathlib import Path
+from tempfile import mkdtemp
 
 import real
 from harness import Checkout, Machine, feature
@@ -31,7 +33,8 @@ def complete(machine, tools):
 
 
 def _machine(tools, name):
-    return Machine((tools.parent / f"gating-{name}").resolve(), tools)
+    """In a new folder each time, since a skip or a failure is not cached."""
+    return Machine(Path(mkdtemp(prefix=f"gating-{name}-", dir=tools.parent)).resolve(), tools)
 
 
 @cache

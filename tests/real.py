@@ -44,11 +44,17 @@ def put_on_path(checkout, *programs):
         checkout.env["PATH"] = f"{folder}:{checkout.env['PATH']}"
 
 
-def isolate(checkout, *server):
-    """Start `server` in a new network namespace, and run the checkout's commands there too."""
+def isolate(checkout, *server, address=None):
+    """Start `server` in a new network namespace, and run the checkout's commands there too.
+
+    `address` is one more for its loopback device. Only the namespace's maker may add it.
+    """
     own_user = os.geteuid() != 0
     enter = [system("unshare"), "-n", *(["--map-current-user", "--keep-caps"] * own_user)]
-    enter += ["sh", "-c", f'{system("ip")} link set lo up && echo up && exec "$@"', "sh"]
+    steps = [f"{system('ip')} link set lo up"]
+    if address:
+        steps.append(f"{system('ip')} address add {address}/32 dev lo")
+    enter += ["sh", "-c", " && ".join([*steps, "echo up", 'exec "$@"']), "sh"]
     holder = subprocess.Popen(
         [*enter, *map(str, server)],
         env=checkout.machine.env,

@@ -260,8 +260,7 @@ def test_a_cluster_that_cannot_be_used_is_refused_before_anything_changes(repo):
 
 
 def test_secrets_leave_this_machine_only_over_tls(repo):
-    real.isolate(repo, "sleep", "600")
-    repo.run(real.system("ip"), "address", "add", "10.0.0.5/32", "dev", "lo")
+    real.isolate(repo, "sleep", "600", address="10.0.0.5")
     repo.write({".env": "PASSWORD=copied-secret\n"})
     repo.settings(agents={"paid": {"command": "paid --api-key=in-the-command"}}, copy=[".env"])
     repo.create(feature("a", verify=['[ "$WHERE" ] && grep -q PASSWORD .env']))

@@ -35,4 +35,4 @@ tell "Now the same merge goes through."
 expect 0 "git merge mission/tally"
 expect 0 "python3 -m tally sample.txt"
 expect 0 "git mission status"
-git mission clean >/dev/null
+git mission clean >/dev/null 2>&1

@@ -1,6 +1,7 @@
 """Real repositories and real processes, cut off from the machine's own home and agents."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -47,6 +48,18 @@ def make_tools(folder):
     for name in "python", "python3":
         script(folder / name, f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
     return folder
+
+
+def loopback_only(unshare, ip, address=None):
+    """Words that run a command in a new network namespace.
+
+    `address` is one more for its loopback device. Only the namespace's maker may add it.
+    """
+    user = ["--map-current-user", "--keep-caps"] if os.geteuid() else []
+    steps = [f"{ip} link set lo up"]
+    if address:
+        steps.append(f"{ip} address add {address}/32 dev lo")
+    return [unshare, "-n", *user, "sh", "-c", " && ".join([*steps, 'exec "$@"']), "sh"]
 
 
 def script(path, text):

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import ROOT, until
+from harness import ROOT, loopback_only, until
 
 TOOLS = ROOT / ".tools"
 SYSTEM_PATH = f"{os.environ['PATH']}:/usr/sbin:/sbin"
@@ -45,16 +45,9 @@ def put_on_path(checkout, *programs):
 
 
 def isolate(checkout, *server, address=None):
-    """Start `server` in a new network namespace, and run the checkout's commands there too.
-
-    `address` is one more for its loopback device. Only the namespace's maker may add it.
-    """
-    own_user = os.geteuid() != 0
-    enter = [system("unshare"), "-n", *(["--map-current-user", "--keep-caps"] * own_user)]
-    steps = [f"{system('ip')} link set lo up"]
-    if address:
-        steps.append(f"{system('ip')} address add {address}/32 dev lo")
-    enter += ["sh", "-c", " && ".join([*steps, "echo up", 'exec "$@"']), "sh"]
+    """Start `server` in a new network namespace, and run the checkout's commands there too."""
+    enter = loopback_only(system("unshare"), system("ip"), address)
+    enter += ["sh", "-c", 'echo up && exec "$@"', "sh"]
     holder = subprocess.Popen(
         [*enter, *map(str, server)],
         env=checkout.machine.env,
@@ -65,7 +58,7 @@ def isolate(checkout, *server, address=None):
     checkout.machine.started.append(holder)
     if holder.stdout.readline() != "up\n":
         pytest.skip("a network namespace is not to be had here")
-    user = ["-U", "--preserve-credentials"] * own_user
+    user = ["-U", "--preserve-credentials"] if os.geteuid() else []
     checkout.prefix = [system("nsenter"), "-t", str(holder.pid), "-n", *user]
 
 

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import Machine, make_tools
+from harness import Machine, loopback_only, make_tools
 
 AGENT = Path(__file__).with_name("agent.sh")
 
@@ -30,8 +30,7 @@ def without_network():
     unshare, ip = shutil.which("unshare", path=path), shutil.which("ip", path=path)
     if not (unshare and ip):
         sys.exit("The benchmark needs Linux, with `unshare` and `ip`.")
-    user = ["--map-current-user", "--keep-caps"] * (os.geteuid() != 0)
-    return [unshare, "-n", *user, "sh", "-c", f'{ip} link set lo up && exec "$@"', "sh"]
+    return loopback_only(unshare, ip)
 
 
 def furnish(folder, programs):

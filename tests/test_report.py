@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from html.parser import HTMLParser
 
 import pytest
@@ -103,8 +104,9 @@ def test_the_verdict_comes_first_and_then_what_needs_a_human_eye(repo):
 
 
 def test_on_a_terminal_the_report_is_broken_between_words_to_fit(monkeypatch, capsys):
-    for module in terminal, text:
-        monkeypatch.setattr(module, "width", lambda: 80)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setattr(sys.stdout, "fileno", lambda: 1)
+    monkeypatch.setattr(os, "get_terminal_size", lambda _: os.terminal_size((80, 24)))
     monkeypatch.setattr(terminal, "colour", False)
 
     terminal.write(text.lines(report_of(50, " unbroken" * 12)))

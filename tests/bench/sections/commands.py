@@ -8,6 +8,7 @@ import missions
 import peers
 from stage import git, medians, ms, table, timed, verdict
 
+from gitmission.git.repo import OURS
 from gitmission.model.mission import Event
 from gitmission.ops import look, steer
 from gitmission.ops import status as reading
@@ -49,10 +50,11 @@ class Size:
     def commit_cost(self):
         """The commits are undone, so that the base stands still for the other measures."""
         commit = "commit", "-q", "--allow-empty", "-m", "Mine"
-        unhooked = "-c", "core.hooksPath=/dev/null"
-        seconds = timed(self.repo, "git", *commit).seconds
-        seconds -= timed(self.repo, "git", *unhooked, *commit).seconds
-        git(self.repo, *unhooked, "reset", "-q", "--soft", "HEAD~2")
+        # Hooks in git's config take no notice of core.hooksPath.
+        unhooked = "env", f"{OURS}=1", "git", "-c", "core.hooksPath=/dev/null"
+        seconds = timed(self.repo, "env", "git", *commit).seconds
+        seconds -= timed(self.repo, *unhooked, *commit).seconds
+        timed(self.repo, *unhooked, "reset", "-q", "--soft", "HEAD~2")
         return seconds
 
     def python(self, operation, *args):
@@ -69,11 +71,11 @@ class Size:
             "first `status` after a runner's change": self.first_read,
             "refusal by a hook": self.refusal,
             "`show`, after a change": lambda: self.cli("show", "t1"),
-            "`show`, again": lambda: self.cli("show", "t1"),
+            "`show`, again": lambda: self.warm("show", "t1"),
             "`items`, after a change": lambda: self.cli("items"),
-            "`items`, again": lambda: self.cli("items"),
+            "`items`, again": lambda: self.warm("items"),
             "`log`, after a change": lambda: self.cli("log"),
-            "`log`, again": lambda: self.cli("log"),
+            "`log`, again": lambda: self.warm("log"),
             "cost of the hooks to a commit on the base": self.commit_cost,
             "`gate`": lambda: self.cli("gate", code=1),
             "`report`": lambda: self.cli("report"),

@@ -11,6 +11,7 @@ import real
 from harness import alive, feature, script, until
 
 from gitmission.agents.session import Owed
+from gitmission.local import processes
 from gitmission.local.tasks import Tasks
 from gitmission.rules.staffing import share
 
@@ -248,3 +249,13 @@ def peak_memory(pid):
         return psutil.Process(pid).memory_info().rss
     with open(f"/proc/{pid}/status") as status:
         return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) * 1024
+
+
+def test_a_shell_is_ended_before_it_can_go_on_from_its_ended_child(tmp_path):
+    many = "for n in $(seq 100); do sleep 60 & done"
+    with subprocess.Popen(["sh", "-c", f"{many}; sleep 61; : >went-on"], cwd=tmp_path) as shell:
+        root = psutil.Process(shell.pid)
+        awaited = until(lambda: [p for p in root.children() if p.cmdline() == ["sleep", "61"]])
+        processes.end([*awaited, *root.children(), root], shell)
+
+    assert not (tmp_path / "went-on").exists()

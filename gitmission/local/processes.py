@@ -158,7 +158,8 @@ def end(processes: Iterable[psutil.Process], child: subprocess.Popen[bytes] | No
     """Ask, then insist. psutil signals nothing whose id has passed to another process."""
     alive = list(processes)
     for signal in psutil.Process.terminate, psutil.Process.kill:
-        for process in alive:
+        # Parents first: a shell whose child has ended would go on to its next command.
+        for process in sorted(alive, key=_depth):
             with contextlib.suppress(psutil.Error):
                 signal(process)
         deadline = time.monotonic() + TERM_GRACE
@@ -169,6 +170,13 @@ def end(processes: Iterable[psutil.Process], child: subprocess.Popen[bytes] | No
                 alive += process.children(recursive=True)
     if child:
         child.kill()
+
+
+def _depth(process: psutil.Process) -> int:
+    try:
+        return len(process.parents())
+    except psutil.Error:
+        return 0
 
 
 def _running(process: psutil.Process) -> bool:
